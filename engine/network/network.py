@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from engine.arrays import Floats
+from engine.network.verdict import Verdict
 from engine.notes import Note
+
+Basis = Literal["treatment", "time", "shape", "known", "coexpression", "imposed"]
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,9 @@ class Edge:
     confidence: float | None = None  # that the edge is real; None until it has been measured
     assumed: bool = False  # imposed by the user, or resting on the declared design alone
     direction_confidence: float | None = None  # that, if real, it runs from source to target
+    effect: float | None = None  # standard deviations of the target for one of the source
+    basis: Basis | None = None  # what its direction rests on; None if it has none
+    donors: int | None = None  # how many of the network's donors show it, if there are several
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,10 @@ class Network:
     # Of a Boolean model with just these edges, ±½ for each node: it is next on if its bias and
     # the signs of its regulators that are on add up to more than 0.
     biases: tuple[float, ...] | None = field(default=None, compare=False)
+    verdict: Verdict | None = None  # None until the self-check has run
+    # Groups of regulators that the data cannot tell apart: any may stand in for another.
+    alike: tuple[tuple[str, ...], ...] = ()
+    donors: int = 0  # how many gave cells; 0 if the data name none
 
     @property
     def is_boolean(self) -> bool:

@@ -13,7 +13,7 @@ from engine.run.result import Result
 from engine.system.locks import locked
 from engine.system.output_paths import check_destination
 
-FORMAT = 2
+FORMAT = 3
 PATIENCE = 60.0  # seconds, for another process to finish saving
 
 

@@ -164,6 +164,7 @@ def _pack_network(network: Network) -> dict[str, Any]:
         "inferred": [vars(each) for each in network.inferred],
         "contributions": [vars(each) for each in network.contributions],
         "fit": network.fit and vars(network.fit),
+        "verdict": network.verdict and vars(network.verdict),
     }
 
 
