@@ -72,6 +72,7 @@ class Network:
     # the signs of its regulators that are on add up to more than 0.
     biases: tuple[float, ...] | None = field(default=None, compare=False)
     verdict: Verdict | None = None  # None until the self-check has run
+    candidates: tuple[Edge, ...] = ()  # the likeliest arrows that are not edges, best first
     # Groups of regulators that the data cannot tell apart: any may stand in for another.
     alike: tuple[tuple[str, ...], ...] = ()
     donors: int = 0  # how many gave cells; 0 if the data name none

@@ -160,6 +160,7 @@ def _data(stored: dict[str, Any]) -> Snapshots | Series:
 def _pack_network(network: Network) -> dict[str, Any]:
     return _with_notes(vars(network)) | {
         "edges": [vars(edge) for edge in network.edges],
+        "candidates": [vars(edge) for edge in network.candidates],
         "ranking": None if network.ranking is None else np.array(network.ranking, float),
         "inferred": [vars(each) for each in network.inferred],
         "contributions": [vars(each) for each in network.contributions],
@@ -171,7 +172,7 @@ def _pack_network(network: Network) -> dict[str, Any]:
 def _network(stored: dict[str, Any], experiment: Experiment) -> Network:
     network = _build(Network, stored, fit=stored["fit"] and Fit(**stored["fit"]), ranking=None)
     size, nodes = len(network.nodes), set(network.nodes)
-    if not all(edge.source in nodes and edge.target in nodes for edge in network.edges):
+    if not all({edge.source, edge.target} <= nodes for edge in network.edges + network.candidates):
         raise ValueError("an edge ends at no node")
     if network.fit and network.fit.values.shape != (len(experiment.data.values), size):
         raise ValueError("the fit is of other data")

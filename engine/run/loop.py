@@ -192,10 +192,15 @@ def _stepped(
 
 def _best(search: Search, plan: Plan) -> Network:
     """With the user's rules, so that every export can tell them from inferred edges."""
-    rules = plan.experiment.prior.edges
+    network, required = search.best(), plan.experiment.prior.required
+    rules, imposed = plan.experiment.prior.edges, set(required)
     return replace(
-        search.best(),
-        required=plan.experiment.prior.required,
+        network,
+        edges=tuple(
+            replace(edge, basis="imposed") if (edge.source, edge.target) in imposed else edge
+            for edge in network.edges
+        ),
+        required=required,
         forbidden=tuple((each.source, each.target) for each in rules if each.rule == "forbidden"),
     )
 
