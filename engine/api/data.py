@@ -14,6 +14,7 @@ from engine.data.read_options import Kind, Orientation, ReadOptions
 from engine.data.series import Series
 from engine.data.summary import group_sizes, reading_notes
 from engine.errors import InputError
+from engine.io.knowledge.design import design_rows
 from engine.load import load as loader
 from engine.load.inputs import Inputs
 from engine.load.request import LoadRequest, Names, NeedsChoiceError
@@ -54,7 +55,8 @@ class Data:
     @property
     def design(self) -> pd.DataFrame:
         """A row for each target of a condition, or each perturbation of a series."""
-        return pd.DataFrame(map(asdict, self.experiment.design + self.experiment.perturbations))
+        windows = map(asdict, self.experiment.perturbations)
+        return pd.DataFrame([*design_rows(self.experiment.design), *windows])
 
     @property
     def notes(self) -> tuple[str, ...]:

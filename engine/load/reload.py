@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from engine.data.design import controls_of, with_controls
 from engine.data.prior import Prior
 from engine.data.series import Series
 from engine.errors import InputError
@@ -23,9 +24,18 @@ def carry_over(old: Inputs, new: Inputs) -> Inputs:
     targets = {None, *names, *(each.column for each in new.dataset.left_out)}
     conditions, series = ((), data.names) if isinstance(data, Series) else (data.conditions, ())
     heirs = {name: [name] for name in conditions} | _regrouped(old, new)
-    kept = [t for t in old.design if t.condition in heirs and t.target in targets]
+    kept = [
+        t for t in old.design if t.condition in heirs and (t.target in targets or not t.measured)
+    ]
     moved = (replace(t, condition=heir) for t in kept for heir in heirs[t.condition])
-    design = tuple({(t.condition, t.target): t for t in moved}.values())
+    controls = {
+        heir: heirs[control][0]
+        for condition, control in controls_of(old.design).items()
+        if len(heirs.get(control, ())) == 1  # of a control that was split, no part is the match
+        for heir in heirs.get(condition, ())
+        if heir != heirs[control][0]
+    }
+    design = with_controls({(t.condition, t.target): t for t in moved}.values(), controls)
     windows = tuple(w for w in old.perturbations if w.series in series and w.target in targets)
     prior = Prior(
         tuple(edge for edge in old.prior.edges if {edge.source, edge.target} <= names),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from engine.data.design import Intervention
+from engine.data.design import Intervention, targeted
 from engine.data.experiment import Experiment
 from engine.data.series import Series
 from engine.io.networks.captions import TUNED
@@ -80,8 +80,8 @@ def _scale(result: Result) -> Iterator[str]:
 
 
 def _knowledge(experiment: Experiment) -> Iterator[str]:
-    if experiment.design:
-        yield f"The model assumed {_targets(experiment.design)}."
+    if targets := targeted(experiment.design):
+        yield f"The model assumed {_targets(targets)}."
     if experiment.perturbations:
         yield f"The design declared {counted(len(experiment.perturbations), 'perturbation')}."
     prior = experiment.prior

@@ -9,6 +9,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from engine.data.dataset import Dataset
+from engine.data.design import controls_of, targeted
 from engine.data.experiment import Experiment
 from engine.data.read_options import Gate
 from engine.data.summary import all_checks
@@ -141,7 +142,20 @@ def _input_tables(
         InputTable(
             "Design",
             ("Condition", "Effect", "Target", "Kind"),
-            [(each.condition, each.effect, each.target, each.kind) for each in experiment.design],
+            [
+                (
+                    each.condition,
+                    each.effect,
+                    each.target + " (not measured)" * (not each.measured),
+                    each.kind,
+                )
+                for each in targeted(experiment.design)
+            ],
+        ),
+        InputTable(
+            "Matched controls",
+            ("Condition", "Control"),
+            list(controls_of(experiment.design).items()),
         ),
         InputTable(
             "Design",

@@ -1,6 +1,6 @@
 """The conditions of a snapshot experiment, and an editor for what each one targets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import get_args, get_type_hints
 
@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.data.design import Intervention
+from engine.data.design import Intervention, controls_of, targeted, with_controls
 from engine.data.snapshots import Snapshots
 from engine.io.networks.captions import effects
 from engine.names import counted
@@ -38,6 +38,10 @@ ADOPTING = (
 UNTARGETED = (
     "The selected condition has no target. Targets help to tell cause from effect. "
     "Select several conditions to give them the same."
+)
+CONTROL = (
+    "<p>The matched control: the condition that differs from this one by its treatment alone. "
+    "Shifts are measured against it. Without one, Cellwire chooses from the design.</p>"
 )
 ROWS_IN_VIEW = 2
 LAYOUT_MS = 50
@@ -97,13 +101,15 @@ class TargetRow(QWidget):
             combo.activated.connect(self._edit)
 
     def _edit(self) -> None:
-        edited = Intervention(
-            self._intervention.condition,
-            self.target.currentText(),
-            EFFECTS[self.effect.currentIndex()],
-            KINDS[self.kind.currentIndex()],
+        old, target = self._intervention, self.target.currentText()
+        edited = replace(
+            old,
+            target=target,
+            effect=EFFECTS[self.effect.currentIndex()],
+            kind=KINDS[self.kind.currentIndex()],
+            measured=old.measured or target != old.target,
         )
-        self.edited.emit(self._intervention, edited)
+        self.edited.emit(old, edited)
 
 
 class ConditionsTab(QWidget):
@@ -117,6 +123,9 @@ class ConditionsTab(QWidget):
         self.table.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.hint = plain_label(wrap=True)
         self.add_button = QPushButton("Add target")
+        self.control = narrow_combo()
+        self.control.setToolTip(CONTROL)
+        self.control.setAccessibleName("Matched control")
         self.suggestion = plain_label(wrap=True, style=NOTICE_STYLE)
         self.adopt_button, self.adopt_all_button = QPushButton("Adopt"), QPushButton("Adopt all")
         self._offer = QWidget()
@@ -139,11 +148,14 @@ class ConditionsTab(QWidget):
         self._editor = vbox(on=editor, spacing=3)
         files = action_button("Load…", load), action_button("Save…", save)
         buttons = hbox(self.add_button, STRETCH, *files)
-        vbox((self.table, 1), self._offer, self.hint, self._scroll, buttons, on=self, margins=6)
+        control = hbox(plain_label("Control"), (self.control, 1))
+        parts = self._offer, self.hint, self._scroll, control, buttons
+        vbox((self.table, 1), *parts, on=self, margins=6)
 
         self.table.currentItemChanged.connect(self._show_targets)
         self.table.itemSelectionChanged.connect(self._show_targets)
         self.add_button.clicked.connect(self._add)
+        self.control.activated.connect(self._match)
         self.adopt_button.clicked.connect(lambda: self._adopt(self._suggested(self._current())))
         self.adopt_all_button.clicked.connect(lambda: self._adopt(self._suggested()))
         session.data_opened.connect(self._fill)
@@ -171,15 +183,24 @@ class ConditionsTab(QWidget):
 
     def _shared(self) -> list[Intervention]:
         """What all the selected conditions do alike, such as a stimulus beside several drugs."""
-        selected, design = self._selected(), set(self._session.inputs.design)
+        selected, design = self._selected(), set(self._rows())
         return [
             each
             for each in self._targets(selected[0])
             if all(replace(each, condition=name) in design for name in selected)
         ]
 
+    def _rows(self) -> Sequence[Intervention]:
+        """The targets apart from the controls, which `_keep` puts back."""
+        return with_controls(self._session.inputs.design, {})
+
+    def _keep(self, rows: Iterable[Intervention]) -> None:
+        controls = controls_of(self._session.inputs.design)
+        self._session.update_inputs(design=with_controls(rows, controls))
+
     def _targets(self, condition: str) -> list[Intervention]:
-        return [each for each in self._session.inputs.design if each.condition == condition]
+        rows = targeted(self._session.inputs.design)
+        return [replace(each, control=None) for each in rows if each.condition == condition]
 
     def _suggested(self, condition: str | None = None) -> list[InferredTarget]:
         declared = {(each.condition, each.target) for each in self._session.inputs.design}
@@ -209,9 +230,11 @@ class ConditionsTab(QWidget):
         self._show_targets()
 
     def _show_table(self) -> None:
+        controls = controls_of(self._session.inputs.design)
         for row, condition in enumerate(self._conditions()):
             declared, suggested = self._targets(condition), self._suggested(condition)
             lines = [f"{t.effect} {t.target} ({t.kind})" for t in declared]
+            lines += [f"control: {controls[condition]}"] if condition in controls else []
             lines += [f"inferred: {effects([target])}" for target in suggested]
             if item := self.table.topLevelItem(row):
                 guess = bool(suggested) and not declared
@@ -252,26 +275,39 @@ class ConditionsTab(QWidget):
         self._scroll.setFixedHeight(sum(heights[:ROWS_IN_VIEW]))
         self.hint.setText(_hint(len(self._selected()), bool(self.rows)))
         self.add_button.setEnabled(bool(free))
+        self._show_control()
         self._show_offer()
 
+    def _show_control(self) -> None:
+        controls, selected = controls_of(self._session.inputs.design), self._selected()
+        others = [None, *(name for name in self._conditions() if name not in selected)]
+        own = {controls.get(name) for name in selected}
+        self.control.clear()
+        for name in others:
+            self.control.addItem(name or "none declared", name)
+        self.control.setCurrentIndex(others.index(own.pop()) if len(own) == 1 else -1)
+
+    def _match(self) -> None:
+        design = self._session.inputs.design
+        chosen = controls_of(design) | dict.fromkeys(self._selected(), self.control.currentData())
+        controls = {name: control for name, control in chosen.items() if control}
+        self._session.update_inputs(design=with_controls(design, controls))
+
     def _adopt(self, targets: Sequence[InferredTarget]) -> None:
-        inputs = self._session.inputs
         added = (Intervention(t.condition, t.target, t.effect, t.kind) for t in targets)
-        self._session.update_inputs(design=(*inputs.design, *added))
+        self._keep((*self._rows(), *added))
 
     def _add(self) -> None:
-        inputs = self._session.inputs
         target = self._untargeted()[0]
         added = [Intervention(name, target, "inhibits") for name in self._selected()]
-        self._session.update_inputs(design=(*inputs.design, *added))
+        self._keep((*self._rows(), *added))
         bar = self._scroll.verticalScrollBar()  # its range grows once the new row is laid out
         QTimer.singleShot(LAYOUT_MS, self, lambda: bar.setValue(bar.maximum()))
 
     def _replace(self, old: Intervention, new: Intervention | None) -> None:
-        inputs = self._session.inputs
         changes = {
             replace(old, condition=name): new and replace(new, condition=name)
             for name in self._selected()
         }
-        edited = (changes.get(each, each) for each in inputs.design)
-        self._session.update_inputs(design=tuple(each for each in edited if each))
+        edited = (changes.get(each, each) for each in self._rows())
+        self._keep(each for each in edited if each)

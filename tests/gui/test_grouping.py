@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from engine.data.design import controls_of
 from gui.data.group_dialog import GroupDialog
 from gui.session.stored import read_runs
 from tests.lab import EVENTS, write_tubes
@@ -93,3 +94,19 @@ def test_files_opened_by_a_relative_path_are_known_by_their_whole_one(
     window.open([Path(folder.name)])
     user.settle()
     assert window.session.inputs.dataset.files[0].parent == folder
+
+
+def test_matched_control_outlasts_edits_of_the_targets(user, window, folder):
+    tab = window.dataset.conditions
+    window.dataset.reveal_design()
+    condition, control = (tab.table.topLevelItem(at).text(0) for at in (0, 1))
+    tab.table.setCurrentItem(tab.table.topLevelItem(0))
+    user.pick(tab.control, control)
+    user.click(tab.add_button)
+    user.pick(tab.rows[0].effect, "activates")
+    while tab.rows:
+        assert controls_of(window.session.inputs.design) == {condition: control}
+        user.click(tab.rows[0].remove)
+    assert controls_of(window.session.inputs.design) == {condition: control}
+    user.pick(tab.control, "none declared")
+    assert not controls_of(window.session.inputs.design)

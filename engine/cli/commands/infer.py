@@ -133,7 +133,10 @@ def _check_names(carried: EmbeddedExperiment, dataset: Dataset, report: Path) ->
     conditions, series = ((), data.names) if isinstance(data, Series) else (data.conditions, ())
     missing = {
         *(set(carried.variables) - set(data.variables)),
-        *({each.condition for each in carried.design} - set(conditions)),
+        *(
+            {name for each in carried.design for name in (each.condition, each.control) if name}
+            - set(conditions)
+        ),
         *({each.series for each in carried.perturbations} - set(series)),
     }
     if missing:

@@ -82,7 +82,9 @@ def execute(options: argparse.Namespace) -> None:
         print(f"\nOnly these {len(regulators)} may act on others: {', '.join(regulators)}")
     print(f"\n{len(data.values):,} {unit}, in these {group}:")
     for name, size in sizes.items():
-        targets = [f"{i.effect} {i.target}" for i in experiment.design if i.condition == name]
+        rows = [each for each in experiment.design if each.condition == name]
+        targets = [f"{each.effect} {each.target}" for each in rows if each.target]
+        targets += [f"against {each.control}" for each in rows[:1] if each.control]
         windows = (each for each in experiment.perturbations if each.series == name)
         targets += [window_text(each, dataset.time_unit) for each in windows]
         print(f"{size:>10,}  {name}" + (f" ({', '.join(targets)})" if targets else ""))

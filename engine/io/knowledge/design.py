@@ -1,21 +1,24 @@
 """The design table: what each condition did to which target."""
 
-from dataclasses import astuple
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from engine.data.dataset import Dataset
-from engine.data.design import Design, Intervention
+from engine.data.design import Design, Intervention, controls_of, with_controls
 from engine.data.series import Series
 from engine.errors import InputError
 from engine.io.tables.delimited import write_table
-from engine.io.tables.records import has_columns, read_records
-from engine.names import match_name
+from engine.io.tables.records import Record, has_columns, read_records
+from engine.names import match_name, name_key
 
 COLUMNS = ("condition", "target", "effect", "kind")
+CONTROLS = ("condition", "control")
 
 _EFFECTS: dict[str, Any] = {word: word for word in ("activates", "inhibits")}
 _KINDS: dict[str, Any] = {word: word for word in ("activity", "abundance")}
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def read_design(path: Path, dataset: Dataset) -> Design:
@@ -34,22 +37,58 @@ def read_design(path: Path, dataset: Dataset) -> Design:
     # A condition differs from the rest even if its target's column is of no use.
     targets = [*data.variables, *(column.column for column in dataset.left_out)]
     found: dict[tuple[str, str], tuple[Intervention, str]] = {}
-    for row in read_records(path, "a design", COLUMNS[:3]):
+    controls: dict[str, tuple[str, str]] = {}
+    # A table with targets must say what was done to them.
+    layouts = [COLUMNS[:3]] if has_columns(path, COLUMNS[:2]) else [COLUMNS[:3], CONTROLS]
+    for row in read_records(path, "a design", *layouts):
         condition = match_name(row.text("condition"), data.conditions, "condition", row.place)
+        if row.get("control"):
+            control = match_name(
+                row.text("control"), data.conditions, "condition", row.at("control")
+            )
+            other, place = controls.setdefault(condition, (control, row.place))
+            if other != control:
+                raise InputError(
+                    f'{row.place}: "{condition}" has the control "{control}" here, and "{other}" '
+                    f"in {place}. Give it one."
+                )
         if not row.get("target") and not row.get("effect"):
-            continue  # an untreated control
-        target = match_name(row.text("target"), targets, "variable", row.place)
+            continue  # untreated, or treated in a way that is not declared
+        target = _target(row, targets)
         effect = row.choice("effect", _EFFECTS)
         kind = row.choice("kind", _KINDS, _KINDS["activity"])
-        new = Intervention(condition, target, effect, kind)
+        new = Intervention(condition, target, effect, kind, measured=target in targets)
         earlier, place = found.setdefault((condition, target), (new, row.place))
         if earlier != new:
             raise InputError(
                 f'{row.place}: what "{condition}" does to "{target}" contradicts {place}. '
                 "Delete one of the two rows."
             )
-    return tuple(intervention for intervention, _ in found.values())
+    # A control's own row often names itself.
+    matched = {name: control for name, (control, _) in controls.items() if control != name}
+    return with_controls((intervention for intervention, _ in found.values()), matched)
+
+
+def _target(row: Record, columns: Sequence[str]) -> str:
+    name = row.text("target")
+    if not row.choice("measured", _TRUTHS, True) and name_key(name) not in map(name_key, columns):
+        return name
+    try:
+        return match_name(name, columns, "variable", row.place)
+    except InputError as error:
+        raise InputError(
+            f'{error} If it was not measured, write false in a column "measured".'
+        ) from None
 
 
 def write_design(design: Design, path: Path) -> None:
-    write_table(COLUMNS, map(astuple, design), path)
+    """Without the optional columns that no row needs."""
+    columns = [*COLUMNS, *["control"] * bool(controls_of(design))]
+    columns += ["measured"] * any(row.target and not row.measured for row in design)
+    write_table(columns, ([row[name] for name in columns] for row in design_rows(design)), path)
+
+
+def design_rows(design: Design) -> list[dict[str, object]]:
+    """By column. A row without a target has only its condition and control."""
+    blank = dict.fromkeys(("target", "effect", "kind", "measured"))
+    return [asdict(row) | ({} if row.target else blank) for row in design]

@@ -1,6 +1,7 @@
+import numpy as np
 import pytest
 
-from engine.data.design import Intervention
+from engine.data.design import Intervention, controls_of, targeted
 from engine.errors import InputError
 from engine.io.knowledge.design import read_design, write_design
 
@@ -40,3 +41,36 @@ def test_other_table_and_series_data_are_refused(read, write, cells, series):
         read_design(path, read(cells))
     with pytest.raises(InputError, match="single cells only"):
         read_design(path, read(series))
+
+
+@pytest.fixture
+def tubes(read, cells):
+    return read(cells.assign(condition=np.resize(["control", "PMA", "LY", "SRC"], len(cells))))
+
+
+def test_controls_and_unmeasured_targets_are_read_and_written(tubes, write, tmp_path):
+    rows = "PMA,PKC,activates,Control,\nPMA,PKA,activates,,\nLY,PI3K,inhibits,PMA,FALSE\n"
+    rows += "SRC,,,control,\ncontrol,,,control,\n"
+    design = read_design(write(f"condition,target,effect,control,measured\n{rows}", "d.csv"), tubes)
+    assert targeted(design) == (
+        Intervention("PMA", "PKC", "activates", control="control"),
+        Intervention("PMA", "PKA", "activates", control="control"),
+        Intervention("LY", "PI3K", "inhibits", control="PMA", measured=False),
+    )
+    assert controls_of(design) == {"PMA": "control", "LY": "PMA", "SRC": "control"}
+    write_design(design, tmp_path / "again.csv")
+    assert read_design(tmp_path / "again.csv", tubes) == design
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("PMA,PKC,activates,contol,", 'row 2, column "control": .* Did you mean "control"'),
+        ("PMA,PKC,activates,LY,\nPMA,,,SRC,", 'row 3: "PMA" has the control "SRC" here, and "LY"'),
+        ("LY,PI3K,inhibits,,", 'row 2: .* write false in a column "measured"'),
+        ("LY,PI3K,inhibits,,maybe", 'row 2, column "measured"'),
+    ],
+)
+def test_bad_control_or_target_is_refused(tubes, write, rows, message):
+    with pytest.raises(InputError, match=message):
+        read_design(write(f"condition,target,effect,control,measured\n{rows}\n", "d.csv"), tubes)
