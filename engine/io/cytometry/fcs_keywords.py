@@ -13,6 +13,7 @@ HEADER_BYTES = 58
 LARGEST_TEXT = 1 << 24
 PADDING_PROBE = 4096
 UNCOUNTED = "-1"
+PADDING = b"\0 \r\n"
 
 Span = tuple[int, int]  # first and last byte
 
@@ -43,6 +44,12 @@ class Segments:
         if not HEADER_BYTES <= offsets[0] < offsets[1] < offsets[0] + LARGEST_TEXT:
             raise damaged(place, "its header gives no possible place for the keywords")
         text = self._read(self._text)
+        # Some programs give the byte after the keywords as their end, and the events start there.
+        padded = text[-1:] == text[-2:-1] and text[-1:] in PADDING
+        self._may_end_sooner = _unpadded(text[:-1]).endswith(text[:1])
+        self._may_end_as_said = padded or not self._may_end_sooner
+        if self._may_end_sooner and self._data[0] == self._text[1]:
+            text = text[:-1]
         self.keywords = self._parse(text)
         if extra := self._supplement(text[:1]):
             self.keywords = self._parse(_closed(text) + extra[1:]) | self.keywords
@@ -55,7 +62,7 @@ class Segments:
         spans = [
             (first, last)
             for first, last in (self._data, self._span("data"))
-            if first > self._text[1] or HEADER_BYTES <= first < last <= self._text[0]
+            if first >= self._text[1] or HEADER_BYTES <= first < last <= self._text[0]
         ]
         # A place without an end counts only if there is no other.
         spans = [span for span in spans if span[1] > span[0]] or spans
@@ -68,7 +75,12 @@ class Segments:
         if not spans:
             raise damaged(self._place, "it gives no possible place for the events")
         needed = events * event_bytes
+        touching = {last for first, last in spans if first == self._text[1]}
+        spans = [span for span in spans if span[0] != self._text[1]]
         starts = {a for a, b in spans if abs(b - a + 1 - needed) <= 1}
+        starts = starts or {a for last in touching for a in self._after_text(last, needed)}
+        if not starts and not spans:
+            raise damaged(self._place, "its keywords and its events overlap")
         starts = starts or {a for a, b in spans if b <= a or self._is_padding(a + needed, b)}
         if not starts:
             held = (spans[0][1] - spans[0][0] + 1) // event_bytes
@@ -79,6 +91,13 @@ class Segments:
         if start + needed > self._size:
             raise cut_short(self._place, self._size, start + needed)
         return start, events
+
+    def _after_text(self, last: int, needed: int) -> list[int]:
+        """Where the events can start, if they and the keywords claim one byte."""
+        shared = self._text[1]
+        starts = [shared] * (self._may_end_sooner and last - shared in (needed - 1, needed))
+        starts += [shared + 1] * (self._may_end_as_said and last - shared == needed)
+        return [start for start in starts if start + needed <= self._size] or starts[:1]
 
     def _is_padding(self, first: int, last: int) -> bool:
         if first > min(last, self._size):
@@ -150,6 +169,10 @@ def _tidied(text: bytes) -> bytes:
 
 def _closed(text: bytes) -> bytes:
     """Ending in its delimiter, with no padding after that."""
+    text = _unpadded(text)
+    return text if text.endswith(text[:1]) else text + text[:1]
+
+
+def _unpadded(text: bytes) -> bytes:
     mark = text[:1]
-    text = mark + text[1:].rstrip(b"\0 \r\n".replace(mark, b""))
-    return text if text.endswith(mark) else text + mark
+    return mark + text[1:].rstrip(PADDING.replace(mark, b""))

@@ -102,6 +102,25 @@ def test_instruments_quirks_give_the_right_values(tmp_path, quirk):
     assert np.array_equal(events(write_fcs(tmp_path / "a.fcs", COLUMNS, **quirk)), stacked(COLUMNS))
 
 
+@pytest.mark.parametrize("padding", [b"", b"   "])
+@pytest.mark.parametrize("first_byte", [b"F", b"/", b" ", b"\0"])
+@pytest.mark.parametrize("shifts", [(1, 0, 1), (1, 0, 0), (0, -1, 0)])
+def test_keywords_and_events_may_claim_one_byte(tmp_path, shifts, first_byte, padding):
+    """`shifts` are the errors of the keywords' end, and of the events' start and end."""
+    data = first_byte + stacked(COLUMNS).astype("<f4").tobytes()[1:]
+    whole = fcs_bytes(COLUMNS, data, 40, dict.fromkeys(["$BEGINDATA", "$ENDDATA"]))
+    text = whole[58 : -len(data)].rstrip() + padding
+    first = 58 + len(text)
+    offsets = np.add([first - 1, first, first + len(data) - 1], shifts)
+    header = "FCS3.0    " + "".join(f"{at:8}" for at in (58, *offsets, 0, 0))
+    (path := tmp_path / "a.fcs").write_bytes(header.encode() + text + data)
+    if padding and shifts == (0, -1, 0):  # the events fit as well a byte sooner
+        with pytest.raises(InputError, match="where the events start"):
+            events(path)
+    else:
+        assert np.array_equal(events(path), np.frombuffer(data, "<f4").reshape(40, 3))
+
+
 def test_first_of_two_data_sets_is_read(tmp_path):
     path = write_fcs(tmp_path / "a.lmd", COLUMNS, {"$NEXTDATA": lambda first, last: last + 1})
     second = write_fcs(tmp_path / "b", intensities("x", "y"))
