@@ -20,6 +20,26 @@ class Snapshots:
     sizes: Floats | None = None  # (cells, measures): light scatter, which searches adjust for
     replicate_of: Ints | None = None  # (cells,): a number for each sample, if conditions have many
     linear: bool = False  # the file says that these are intensities, and not their logarithms
+    donors: tuple[str, ...] = ()  # the people or animals that gave the cells, if the data say
+    donor_of: Ints | None = None  # (cells,), an index into `donors`
+    groups: tuple[str, ...] = ()  # of samples, such as patients and controls; searches pool them
+    group_of: Ints | None = None  # (cells,), an index into `groups`
+
+    @property
+    def sample_of(self) -> Ints:
+        """(cells,), from 0: the tube, whose cells share condition, replicate, donor and group."""
+        sample_of = self.condition_of
+        for labels in (self.replicate_of, self.donor_of, self.group_of):
+            if labels is not None:
+                sample_of = np.unique(sample_of * (labels.max() + 1) + labels, return_inverse=True)[
+                    1
+                ]
+        return sample_of
+
+    @property
+    def has_replicates(self) -> bool:
+        """Whether some condition has several tubes."""
+        return int(self.sample_of.max()) >= len(self.conditions)
 
     def select(self, variables: Sequence[str]) -> Self:
         position = {name: at for at, name in enumerate(self.variables)}
@@ -27,13 +47,29 @@ class Snapshots:
         return replace(self, variables=tuple(variables), values=self.values[:, columns])
 
     def only(self, kept: Bools) -> Self:
-        """These cells, and the conditions that they are in."""
-        present, condition_of = np.unique(self.condition_of[kept], return_inverse=True)
+        """These cells, and the conditions, donors and groups that they are of."""
+        conditions, condition_of = _present(self.conditions, self.condition_of[kept])
+        none = (), None
+        donors, donor_of = (
+            none if self.donor_of is None else _present(self.donors, self.donor_of[kept])
+        )
+        groups, group_of = (
+            none if self.group_of is None else _present(self.groups, self.group_of[kept])
+        )
         return replace(
             self,
             values=self.values[kept],
-            conditions=tuple(self.conditions[at] for at in present),
+            conditions=conditions,
             condition_of=condition_of,
+            donors=donors,
+            donor_of=donor_of,
+            groups=groups,
+            group_of=group_of,
             sizes=None if self.sizes is None else self.sizes[kept],
             replicate_of=None if self.replicate_of is None else self.replicate_of[kept],
         )
+
+
+def _present(names: tuple[str, ...], index: Ints) -> tuple[tuple[str, ...], Ints]:
+    present, index = np.unique(index, return_inverse=True)
+    return tuple(names[at] for at in present), index

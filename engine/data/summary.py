@@ -44,6 +44,20 @@ def left_out_lines(left_out: Sequence[LeftOut]) -> list[Note]:
     return lines
 
 
+def donor_notes(data: Snapshots | Series) -> list[Note]:
+    if isinstance(data, Series):
+        return []
+    return [
+        Note(
+            f"{what}s",
+            f"The cells are of {counted(len(names), what)}: {listed(names)}.",
+            names=list(names),
+        )
+        for what, names in (("donor", data.donors), ("group", data.groups))
+        if names
+    ]
+
+
 def most_dynamic_note(data: Snapshots | Series, count: int) -> Note:
     why = "change most over time" if isinstance(data, Series) else "vary most for their level"
     text = f"Chosen: the {count:,} of {len(data.variables):,} that {why}."

@@ -9,6 +9,7 @@ from engine.data.preprocess.variable_genes import suggest
 from engine.data.quality.artefacts import find_flaws
 from engine.data.quality.checks import uninformative_columns
 from engine.data.read_options import ReadOptions, TimeScale, Watcher
+from engine.data.summary import donor_notes
 from engine.errors import InputError
 from engine.io.cytometry.exported_tables import tidy_channels
 from engine.io.cytometry.fcs import is_fcs
@@ -112,6 +113,7 @@ def _from_tables(
 
 def _checked(dataset: Dataset, choices: ReadOptions) -> Dataset:
     dataset = _without_uninformative(dataset, set(map(name_key, choices.keep)))
+    dataset = dataset.noting(*donor_notes(dataset.data))
     if suggestion := suggest(dataset.data):
         dataset = replace(dataset, suggested=suggestion[0]).noting(suggestion[1])
     return dataset.noting(*find_flaws(dataset.data, dataset.suggested))

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from pydantic import TypeAdapter
 
+from engine.arrays import Ints
 from engine.data.dataset import Dataset
 from engine.data.experiment import Experiment
 from engine.data.series import Series
@@ -140,21 +141,27 @@ def _data(stored: dict[str, Any]) -> Snapshots | Series:
             for key, item in items
         }
     )
-    names, index = (
-        (data.names, data.series_of)
+    index = data.series_of if isinstance(data, Series) else data.condition_of
+    labels: list[tuple[Names, Ints | None]] = (
+        [(data.names, index)]
         if isinstance(data, Series)
-        else (data.conditions, data.condition_of)
+        else [(data.conditions, index), (data.donors, data.donor_of), (data.groups, data.group_of)]
     )
     arrays = [item for item in vars(data).values() if isinstance(item, np.ndarray)]
     # Compiled kernels trust these shapes and indices.
     if (
         data.values.shape != (*index.shape, len(data.variables))
         or any(len(each) != len(index) or each.dtype.kind not in "fiu" for each in arrays)
-        or index.dtype.kind == "f"
-        or not 0 <= index.min() <= index.max() < len(names)
+        or not all(_indexes(*each) for each in labels)
     ):
         raise ValueError("the arrays do not fit each other")
     return data
+
+
+def _indexes(names: Names, index: Ints | None) -> bool:
+    if index is None:
+        return not names
+    return index.dtype.kind != "f" and 0 <= index.min() <= index.max() < len(names)
 
 
 def _pack_network(network: Network) -> dict[str, Any]:

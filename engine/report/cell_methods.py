@@ -203,8 +203,8 @@ def corrections(data: Snapshots) -> Iterator[str]:
             "To correct for cell size, each variable was regressed on a quadratic function of "
             "light scatter within samples, and the fit was subtracted."
         )
-    if data.replicate_of is not None:
-        samples = counted(len(np.unique(data.replicate_of)), "sample")
+    if data.has_replicates:
+        samples = counted(len(np.unique(data.sample_of)), "sample")
         yield (
             f"Cells came from {samples}; the replicates of each condition were shifted to their "
             "common mean and pooled."

@@ -85,7 +85,10 @@ def read_embedded(path: Path) -> EmbeddedExperiment:
 
 def fingerprint(data: Snapshots | Series) -> str:
     digest = hashlib.sha256()
-    for _, item in sorted(vars(data).items()):
+    # Donors and groups are left out, as they are from the fingerprints in older reports.
+    for name, item in sorted(vars(data).items()):
+        if name in ("donors", "donor_of", "groups", "group_of"):
+            continue
         if isinstance(item, np.ndarray):
             # A column at a time, so that a million cells are never copied whole.
             for column in np.atleast_2d(item.T):

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from engine.io.cytometry.fcs import is_fcs
 from engine.io.cytometry.samples import SampleSet, distinct_names, suggested_conditions
-from engine.io.measurements.sample_sheet import write_samples
+from engine.io.measurements.sample_sheet import Tube, write_samples
 from engine.load.inputs import Inputs
 from engine.load.sources import list_files
 from engine.names import counted, name_key
@@ -88,21 +88,21 @@ class GroupDialog(QDialog):
         self.save_button.setEnabled(bool(names))
 
 
-def _present(inputs: Inputs) -> dict[str, str]:
-    """Each file's condition: as the sample sheet has it, or else as its name suggests."""
+def _present(inputs: Inputs) -> dict[str, Tube]:
+    """Each file's labels: as the sample sheet has them, or else as its name suggests."""
     paths = [path for path in list_files(inputs.sources)[0] if is_fcs(path)]
-    used = {
-        each.file.path: each.condition for each in SampleSet(paths, inputs.choices, None).samples
-    }
+    used = {each.file.path: each.tube for each in SampleSet(paths, inputs.choices, None).samples}
     if not inputs.choices.samples:
-        used = dict(zip(used, suggested_conditions(list(used.values())), strict=True))
-    rows = zip(distinct_names(paths), (used.get(path, "") for path in paths), strict=True)
-    return dict(sorted(rows, key=lambda row: not row[1]))
+        suggested = suggested_conditions([tube.condition for tube in used.values()])
+        used = dict(zip(used, map(Tube, suggested), strict=True))
+    rows = zip(distinct_names(paths), (used.get(path, Tube("")) for path in paths), strict=True)
+    return dict(sorted(rows, key=lambda row: not row[1].condition))
 
 
 async def group_files(session: Session, shell: Shell) -> None:
     inputs, files = session.inputs, shell.files
-    dialog = GroupDialog(shell, await session.tasks.call("reading", _present, inputs))
+    tubes = await session.tasks.call("reading", _present, inputs)
+    dialog = GroupDialog(shell, {file: tube.condition for file, tube in tubes.items()})
     old_sheet = inputs.choices.samples
 
     async def save() -> None:
@@ -111,7 +111,8 @@ async def group_files(session: Session, shell: Shell) -> None:
         if path := await files.choose_output(
             "Save the sample sheet", name, formats, dialog, others
         ):
-            await files.write(path, partial(write_samples, dialog.conditions))
+            edited = {f: tubes[f]._replace(condition=name) for f, name in dialog.conditions.items()}
+            await files.write(path, partial(write_samples, edited))
             shell.reread_wanted.emit(lambda old: replace(old, samples=path))
             dialog.accept()
 

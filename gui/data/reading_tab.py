@@ -137,7 +137,7 @@ class ReadingTab(QScrollArea):
         self.samples.show_name(choices.samples.name if choices.samples else None)
         if choices.samples and choices.samples.parent in inputs.sources:
             self.samples.remove.hide()  # the reader would find it again in the folder
-        replicated = isinstance(dataset.data, Snapshots) and dataset.data.replicate_of is not None
+        replicated = isinstance(dataset.data, Snapshots) and dataset.data.has_replicates
         self.grouping.setText("grouped" if replicated else "none")
         self._grouping_row.setVisible(inputs.from_fcs and len(dataset.files) > 1)
         matrix = choices.spillover.name if choices.spillover else None

@@ -1,6 +1,7 @@
 """From FCS files to a dataset of cells."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from engine.errors import InputError
 from engine.io.cytometry.gates import Gating
 from engine.io.cytometry.panel import Matching
 from engine.io.cytometry.samples import FcsSample, SampleSet
+from engine.io.tables.table import Labels, merge_labels
 from engine.names import listed
 from engine.notes import Note
 
@@ -65,23 +67,29 @@ def read_cytometry(
     ]
     notes += _uneven(samples, counts)
 
-    labels = [sample.condition for sample, count in zip(samples, counts, strict=True) if count]
-    counts = counts[counts > 0]
-    conditions = tuple(dict.fromkeys(labels))
+    tubes = [sample.tube for sample, count in zip(samples, counts, strict=True) if count]
+    file_of = np.repeat(np.arange(len(tubes)), counts[counts > 0])
+    conditions, donors, groups = (
+        merge_labels(Labels(tuple(name or "none" for name in names), file_of))
+        for names in zip(*tubes, strict=True)
+    )
     replicate_of = None
-    if len(conditions) < len(labels):
-        replicate_of = np.repeat(np.arange(len(labels)), counts)
+    if len(conditions.names) < len(tubes):
+        replicate_of = file_of
         text = "Searches centre the files of a condition on each other, as replicates."
         notes.append(Note("replicates_centred", text))
     data = Snapshots(
         matching.variables,
         values[:cells],
-        conditions,
-        np.repeat([conditions.index(label) for label in labels], counts),
+        *conditions,
         sizes[:cells] if matching.ways else None,
         replicate_of,
         linear=bool(cells and values[:cells].max() > LARGEST_TRANSFORMED),
     )
+    if any(tube.donor for tube in tubes):
+        data = replace(data, donors=donors.names, donor_of=donors.of)
+    if any(tube.group for tube in tubes):
+        data = replace(data, groups=groups.names, group_of=groups.of)
     paths = tuple(sample.file.path for sample in samples)
     return Dataset(data, paths, KIND_REASON, (*matching.left_out, *chosen.left_out), tuple(notes))
 

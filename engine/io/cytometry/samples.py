@@ -1,4 +1,4 @@
-"""Which files of an experiment are used, and the condition and replicate of each."""
+"""Which files of an experiment are used, and the condition, donor and group of each."""
 
 import re
 from collections import Counter
@@ -13,7 +13,7 @@ from engine.errors import InputError
 from engine.io.cytometry.compensation import Compensation, Spillover, read_spillover, spillover_in
 from engine.io.cytometry.fcs import FcsFile
 from engine.io.cytometry.panel import Panel
-from engine.io.measurements.sample_sheet import Sample, SampleSheet, read_samples
+from engine.io.measurements.sample_sheet import Sample, SampleSheet, Tube, read_samples
 from engine.io.tables.limits import check_files, check_size
 from engine.names import listed, name_key, nearest_hint
 from engine.notes import Note
@@ -29,6 +29,9 @@ _REPLICATE = re.compile(
     r"(?:[ _-]?\d+|[ _-]?[a-z])|(?:hd|pt|[drm])\d\d?)(?![^\W_])",
     re.I,
 )
+_DONOR = re.compile(
+    r"(?<![^\W_])(donor|patient|subject|mouse)(?:[ _-]?(\d+)|[ _-]?([a-z]))(?![^\W_])", re.I
+)
 # What an instrument appends: a well, or a serial number.
 _APPENDED = re.compile(r"[a-p](?:0?[1-9]|1\d|2[0-4])|0\d{2,3}", re.I)
 
@@ -37,9 +40,9 @@ class FcsSample:
     """One file, ready to give compensated events."""
 
     def __init__(
-        self, file: FcsFile, condition: str, choices: ReadOptions, matrix: Spillover | None
+        self, file: FcsFile, tube: Tube, choices: ReadOptions, matrix: Spillover | None
     ) -> None:
-        self.file, self.condition = file, condition
+        self.file, self.tube = file, tube
         self.panel = Panel(file.channels, choices.keep, file.place)
         self._compensation = None
         self._saturated: Counter[int] = Counter()
@@ -80,16 +83,18 @@ class SampleSet:
         self.left_out: list[LeftOut] = []
         self._wanted = set(map(name_key, choices.keep))
         if choices.samples:
-            conditions = self._by_sheet(paths, read_samples(choices.samples))
+            tubes = self._by_sheet(paths, read_samples(choices.samples))
         else:
-            conditions = self._by_name(paths)
+            tubes = self._by_name(paths)
+        if not any(tube.donor for tube in tubes.values()):
+            tubes = self._with_named_donors(tubes)
         matrix = None
         if choices.spillover and choices.compensate:
             matrix = read_spillover(choices.spillover)
 
         self.samples: list[FcsSample] = []
         events = 0
-        for path, condition in conditions.items():
+        for path, tube in tubes.items():
             if watcher:
                 watcher(0.0, path.name)
             file = FcsFile(path)
@@ -98,36 +103,51 @@ class SampleSet:
                 continue
             events += file.events
             check_size(self.place, events, len(file.channels))
-            self.samples.append(FcsSample(file, condition, choices, matrix))
+            self.samples.append(FcsSample(file, tube, choices, matrix))
         if not self.samples:
             raise InputError(f"{self.place}: there are no events. Choose files that have some.")
         self._check_wanted(paths, choices.keep)
         self._gather_notes()
 
-    def _by_name(self, paths: Sequence[Path]) -> dict[Path, str]:
+    def _by_name(self, paths: Sequence[Path]) -> dict[Path, Tube]:
         controls = [path for path in paths if _is_control(path) and not self._is_wanted(path)]
         # Whoever opens nothing but controls means to look at them.
         if len(controls) < len(paths):
             self._leave_out(controls, "it is a control tube", "Control tubes")
             paths = [path for path in paths if path not in controls]
-        return dict(zip(paths, distinct_names(paths), strict=True))
+        return dict(zip(paths, map(Tube, distinct_names(paths)), strict=True))
 
-    def _by_sheet(self, paths: Sequence[Path], sheet: SampleSheet) -> dict[Path, str]:
+    def _by_sheet(self, paths: Sequence[Path], sheet: SampleSheet) -> dict[Path, Tube]:
         names = distinct_names(paths)
         rows = sheet.match([(name, p.name) for name, p in zip(names, paths, strict=True)])
-        spellings: dict[str, str] = {}
-        conditions, omitted = {}, []
+        tubes, omitted = {}, []
         for path, name, row in zip(paths, names, rows, strict=True):
-            if row or self._is_wanted(path):
-                label = _condition(row, sheet) if row else name
-                conditions[path] = spellings.setdefault(name_key(label), label)
+            if row:
+                tubes[path] = Tube(_condition(row, sheet), row.donor, row.group)
+            elif self._is_wanted(path):
+                tubes[path] = Tube(name)
             else:
                 omitted.append(path)
-        file, count = sheet.path.name, len(conditions)
-        text = f"{file} puts {count:,} files in {len(spellings):,} conditions."
+        file, count = sheet.path.name, len(tubes)
+        conditions = {name_key(tube.condition) for tube in tubes.values()}
+        text = f"{file} puts {count:,} files in {len(conditions):,} conditions."
         self.notes.append(Note("sample_sheet", text, file=file, count=count))
         self._leave_out(omitted, "the sample sheet omits it", f"Files that {file} omits")
-        return conditions
+        return tubes
+
+    def _with_named_donors(self, tubes: dict[Path, Tube]) -> dict[Path, Tube]:
+        """Where every file's name says whose cells it holds, as Patient3_PMA does."""
+        found = [_DONOR.findall(name) for name in distinct_names(list(tubes))]
+        if not all(len(each) == 1 for each in found):
+            return tubes
+        donors = [
+            f"{word} {number.lstrip('0') or letter or 0}" for ((word, number, letter),) in found
+        ]
+        self.notes.append(Note("donors_named", "The donors are taken from the files' names."))
+        return {
+            path: tube._replace(donor=donor)
+            for (path, tube), donor in zip(tubes.items(), donors, strict=True)
+        }
 
     def _check_wanted(self, paths: Sequence[Path], wanted: Sequence[str]) -> None:
         if not wanted:

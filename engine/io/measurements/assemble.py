@@ -1,5 +1,6 @@
 """Telling cells from time series, and joining tidy tables into either."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
@@ -22,6 +23,7 @@ from engine.data.snapshots import Snapshots
 from engine.errors import InputError
 from engine.io.measurements.group_series import are_courses, separating_factors, shared_starts
 from engine.io.measurements.wide import Tidy
+from engine.io.tables.column_roles import DONOR, GROUP, REPLICATE, SAMPLE
 from engine.io.tables.table import Labels, crossed, merge_labels
 from engine.names import listed, name_key, natural_order
 from engine.notes import Note
@@ -29,6 +31,7 @@ from engine.notes import Note
 CELLS_WITHOUT_TIME = 100  # rows in a sample from which they are taken for cells
 CELLS_DESPITE_TIME = 200  # the same, where a time column says otherwise
 MAX_TIMED_CONDITIONS = 24
+CELLS_IN_TUBE = 10  # on average, at the least
 KIND_NAMES = {"snapshots": "single cells", "series": "time series"}
 
 
@@ -87,11 +90,23 @@ class Assembly:
             if len(combined.names) > len(conditions.names):
                 conditions = combined
                 self._list("timed_conditions", "Each time is a condition of its own", times.names)
+        tubes = self._shared_by_cells(
+            [tidy.tubes for tidy in self.tables], conditions, REPLICATE, SAMPLE
+        )
         replicate_of = None
-        if within := self.replicates or self.samples:
+        if within := self.replicates or self.samples or tubes:
             samples = crossed(conditions, within)
             replicate_of = samples.of if len(samples.names) > len(conditions.names) else None
-        return Snapshots(*self._values(), conditions.names, conditions.of, None, replicate_of)
+        data = Snapshots(*self._values(), conditions.names, conditions.of, None, replicate_of)
+        if donors := self._shared_by_cells(
+            [tidy.donors for tidy in self.tables], conditions, DONOR
+        ):
+            data = replace(data, donors=donors.names, donor_of=donors.of)
+        if groups := self._shared_by_cells(
+            [tidy.groups for tidy in self.tables], conditions, GROUP
+        ):
+            data = replace(data, groups=groups.names, group_of=groups.of)
+        return data
 
     def time_series(self) -> Series:
         if any(map(_has_times, self.tables)):
@@ -133,6 +148,20 @@ class Assembly:
 
     def _list(self, code: str, text: str, names: Sequence[str]) -> None:
         self.notes.append(Note(code, f"{text}: {listed(names)}.", names=list(names)))
+
+    def _shared_by_cells(
+        self, columns: Sequence[Labels | None], conditions: Labels, *names: re.Pattern[str]
+    ) -> Labels | None:
+        """Unless the labels are so many that the rows are samples, and not their cells."""
+        labels = self._labels(columns)
+        if not labels or self.rows < CELLS_IN_TUBE * len(crossed(conditions, labels).names):
+            return None
+        self.left_out = [
+            each
+            for each in self.left_out
+            if not any(form.fullmatch(name_key(each.column)) for form in names)
+        ]
+        return labels
 
     def _named_series(self, replicates: Labels | None) -> Labels:
         spanning = all(tidy.spans_files for tidy in self.tables)

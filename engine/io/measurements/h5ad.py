@@ -14,7 +14,7 @@ from engine.errors import InputError
 from engine.io.measurements.hdf5_trial import survives
 from engine.io.measurements.wide import Tidy, labelled
 from engine.io.tables import limits
-from engine.io.tables.column_roles import SAMPLE, role
+from engine.io.tables.column_roles import SAMPLE, describes_tube, role
 from engine.io.tables.streams import Progress
 from engine.io.tables.table import Table
 from engine.io.tables.workbook import Worksheet
@@ -174,7 +174,11 @@ def _labels(obs: Any, sheet: Worksheet, notes: tuple[Note, ...]) -> tuple[Table,
     from engine.io.tables.data_frame import plain_column
 
     given = {str(name): cells for name, cells in obs.items()}
-    used = {n: cells for n, cells in given.items() if role(n) or SAMPLE.fullmatch(name_key(n))}
+    used = {
+        n: cells
+        for n, cells in given.items()
+        if role(n) or describes_tube(n) or SAMPLE.fullmatch(name_key(n))
+    }
     if not any(SAMPLE.fullmatch(name_key(name)) for name in used):
         used[""] = obs.index.to_series()
     columns = (

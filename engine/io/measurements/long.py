@@ -7,9 +7,9 @@ import numpy as np
 
 from engine.data.dataset import LeftOut
 from engine.errors import InputError
-from engine.io.measurements.wide import Tidy, labelled
+from engine.io.measurements.wide import Tidy, is_identifier, labelled
 from engine.io.tables import limits
-from engine.io.tables.column_roles import GENE, IDENTIFIER, SAMPLE, role
+from engine.io.tables.column_roles import GENE, IDENTIFIER, role
 from engine.io.tables.table import Table
 from engine.names import listed, name_key
 from engine.notes import Note
@@ -74,7 +74,7 @@ def read_long(table: Table, genes: int) -> Tidy:
 def _is_key(table: Table, column: int) -> bool:
     """Whether the column tells samples or cells apart. Row numbers tell every value apart."""
     name = name_key(table.header[column])
-    identifies = (IDENTIFIER.fullmatch(name) or SAMPLE.fullmatch(name)) and not GENE.fullmatch(name)
+    identifies = is_identifier(name) and not GENE.fullmatch(name)
     return bool(role(table.header[column]) or (identifies and not table.body[column].is_unique))
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from engine.data.read_options import TimeScale
 from engine.errors import InputError
 from engine.io.measurements.wide import Tidy
 from engine.io.tables.cell_values import is_number, is_time_header
-from engine.io.tables.column_roles import GENE, GROUPING, SAMPLE, TECHNICAL
+from engine.io.tables.column_roles import DONOR, GENE, GROUP, GROUPING, REPLICATE, SAMPLE, TECHNICAL
 from engine.io.tables.delimited import write_table
 from engine.io.tables.open import read_sheets
 from engine.io.tables.sample_names import without_alignment
@@ -27,12 +28,18 @@ _COLUMNS = {
     "sample": SAMPLE,
     "series": re.compile(r"series"),
     "condition": re.compile(r"condition"),
-    "replicate": re.compile(r"(bio(logical)?[ _.-]?)?rep(licate)?([ _.-]?(id|no|number))?"),
-    "donor": re.compile(r"(donor|patient|subject|mouse|animal)([ _.-]?id)?"),
+    "replicate": REPLICATE,
+    "donor": DONOR,
 }
 _EXTENSION = re.compile(r"\.(fcs|lmd|csv|tsv|txt|xls[xm]?|h5ad|counts|[bs]am)(\.gz)?$")
 _ILLUMINA = re.compile(r"_s\d+(_l\d{3})?(_r[12])?(_001)?$")  # what the sequencer adds to a name
 _BOOKKEEPING = re.compile(r"batch|plate|age|passage|experiment")
+
+
+class Tube(NamedTuple):
+    condition: str
+    donor: str = ""
+    group: str = ""
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,8 @@ class Sample:
     series: str = ""
     time: float | None = None
     factors: tuple[str, ...] = ()  # its cells in the sheet's other columns
+    donor: str = ""
+    group: str = ""
 
 
 @dataclass(frozen=True)
@@ -136,6 +145,10 @@ def read_samples(source: Path | Sheet) -> SampleSheet:
         for at, name in enumerate(table.header)
         if name and at not in roles.values() and not TECHNICAL.fullmatch(name_key(name))
     }
+    groups = [""] * len(table.body)
+    for name, labels in factors.items():
+        if GROUP.fullmatch(name_key(name)):
+            groups = [labels.names[code] for code in labels.of]
     samples = (
         Sample(
             texts["sample"][at],
@@ -145,14 +158,18 @@ def read_samples(source: Path | Sheet) -> SampleSheet:
             texts["series"][at],
             None if times is None else float(times[at]),
             tuple(labels.names[labels.of[at]] for labels in factors.values()),
+            texts["donor"][at],
+            groups[at],
         )
         for at, number in enumerate(table.body.index)
     )
     return SampleSheet(source.path, tuple(samples), scale, tuple(factors))
 
 
-def write_samples(conditions: Mapping[str, str], path: Path) -> None:
-    write_table(("sample", "condition"), conditions.items(), path)
+def write_samples(tubes: Mapping[str, Tube], path: Path) -> None:
+    columns = [name for name in Tube._fields if any(getattr(t, name) for t in tubes.values())]
+    rows = ([file, *(getattr(t, name) or "none" for name in columns)] for file, t in tubes.items())
+    write_table(("sample", *columns), rows, path)
 
 
 def _role(name: str) -> str | None:
@@ -166,6 +183,8 @@ def _roles(header: Sequence[str]) -> dict[str, int]:
     if "sample" not in roles and list(header[:1]) == [""] and all(map(_is_known, header[1:])):
         roles["sample"] = 0  # R's row names
     grouping = [at for at, name in enumerate(header) if GROUPING.fullmatch(name_key(name))]
+    # A column "group" gives the conditions only if no other can.
+    grouping = [at for at in grouping if not GROUP.fullmatch(name_key(header[at]))] or grouping
     if len(grouping) == 1 and not roles.keys() & {"condition", "time"}:
         roles["condition"] = grouping[0]
     return roles
@@ -235,6 +254,8 @@ def _label(tidy: Tidy, samples: Sequence[Sample], codes: Ints, sheet: SampleShee
         conditions=column([sample.condition for sample in samples]) or tidy.conditions,
         replicates=column([sample.replicate for sample in samples]),
         samples=column([sample.name for sample in samples]),
+        donors=column([sample.donor for sample in samples]) or tidy.donors,
+        groups=column([sample.group for sample in samples]) or tidy.groups,
         factors={
             name: merge_labels(Labels(tuple(each.factors[at] for each in samples), codes))
             for at, name in enumerate(sheet.factors)

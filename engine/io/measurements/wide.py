@@ -1,19 +1,29 @@
 """Tidy tables: a row for each cell or time point, and a column for each variable."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
+from engine.arrays import Bools, Floats, Ints
 from engine.data.dataset import LeftOut
 from engine.data.read_options import Orientation, TimeScale
 from engine.data.series import Series
 from engine.data.snapshots import Snapshots
 from engine.errors import InputError
 from engine.io.tables.cell_values import is_number, is_time_header
-from engine.io.tables.column_roles import GROUPING, IDENTIFIER, SAMPLE, role
+from engine.io.tables.column_roles import (
+    DONOR,
+    GROUP,
+    GROUPING,
+    IDENTIFIER,
+    REPLICATE,
+    SAMPLE,
+    describes_tube,
+    role,
+)
 from engine.io.tables.delimited import csv_bytes, protect
 from engine.io.tables.sample_names import times_in_names
 from engine.io.tables.sheet import FRAME_PLACE, TOP_ROWS, Sheet
@@ -53,6 +63,10 @@ class Tidy:
     samples: Labels | None = None  # these two come from a sample sheet
     replicates: Labels | None = None
     factors: Mapping[str, Labels] = field(default_factory=dict)  # other labels, such as a genotype
+    # What cells are labelled with, by their table or by a sample sheet.
+    donors: Labels | None = None
+    groups: Labels | None = None
+    tubes: Labels | None = None
 
     @property
     def sheet(self) -> Sheet:
@@ -72,6 +86,9 @@ class Tidy:
             values=self.values[rows],
             conditions=self.conditions and some(self.conditions),
             series=self.series and some(self.series),
+            donors=self.donors and some(self.donors),
+            groups=self.groups and some(self.groups),
+            tubes=self.tubes and some(self.tubes),
             factors={name: some(labels) for name, labels in self.factors.items()},
             named_times=self.named_times and (self.named_times[0][rows], self.named_times[1]),
         )
@@ -109,7 +126,7 @@ def read_wide(table: Table, keep: Collection[str]) -> Tidy:
         elif use:
             roles.add(use)
             labels.append(column)
-        elif not name or IDENTIFIER.fullmatch(key := name_key(name)) or SAMPLE.fullmatch(key):
+        elif not name or is_identifier(name):
             if table.body[column].notna().any():
                 left_out.append(LeftOut(shown, "it is an identifier" if name else "it has no name"))
                 labels.append(column)
@@ -124,6 +141,11 @@ def read_wide(table: Table, keep: Collection[str]) -> Tidy:
         raise NoMeasurementsError(f"{table.sheet.place}: no column holds measurements. {_TIDY}")
     matrix = _side_by_side(list(variables.values()))
     return labelled(table, labels, tuple(variables), matrix, left_out, "columns")
+
+
+def is_identifier(name: str) -> bool:
+    key = name_key(name)
+    return bool(IDENTIFIER.fullmatch(key) or SAMPLE.fullmatch(key)) or describes_tube(name)
 
 
 def labelled(
@@ -142,6 +164,12 @@ def labelled(
     ]
     samples = [at for at in texts if SAMPLE.fullmatch(name_key(table.header[at]))]
     samples += [at for at in texts[:1] if at == 0 and not table.body[at].hasnans]
+
+    def named(form: re.Pattern[str]) -> Labels | None:
+        found = [at for at in columns if form.fullmatch(name_key(table.header[at]))]
+        filled = [at for at in found if table.body[at].notna().any()]
+        return table.filled_labels(filled[0]) if filled else None
+
     tidy = Tidy(
         table,
         variables,
@@ -158,6 +186,9 @@ def labelled(
             for at in texts
             if GROUPING.fullmatch(name_key(table.header[at]))
         },
+        donors=named(DONOR),
+        groups=named(GROUP),
+        tubes=named(REPLICATE) or named(SAMPLE),
     )
     return tidy if "time" in roles else _with_times_from_names(tidy, texts)
 
@@ -169,21 +200,31 @@ def write_tidy(data: Snapshots | Series, path: Path) -> None:
 
 def _tidy_chunks(data: Snapshots | Series) -> Iterator[bytes]:
     names = [protect(name) for name in data.variables]
+    labels: dict[str, tuple[tuple[str, ...], Ints | None]]
     if isinstance(data, Series):
         header = ["series", "time", *["depth"] * (data.depths is not None), *names]
-        labels, label_of = data.names, data.series_of
+        labels = {"series": (data.names, data.series_of)}
     else:
-        header, labels, label_of = [*names, "condition"], data.conditions, data.condition_of
+        labels = {
+            "condition": (data.conditions, data.condition_of),
+            "donor": (data.donors, data.donor_of),
+            "group": (data.groups, data.group_of),
+        }
+        header = [*names, *(name for name, (given, _) in labels.items() if given)]
     yield csv_bytes([header])
-    safe_labels = np.array([protect(label) for label in labels], object)
+    columns = [
+        (np.array(list(map(protect, given)), object), index)
+        for given, index in labels.values()
+        if index is not None
+    ]
     for start in range(0, len(data.values), ROWS_PER_WRITE):
         rows = slice(start, start + ROWS_PER_WRITE)
         values = np.where(np.isnan(data.values[rows]), "", data.values[rows].astype(object))
-        label = safe_labels[label_of[rows]]
-        parts = [values, label]
+        texts = [given[index[rows]] for given, index in columns]
+        parts = [values, *texts]
         if isinstance(data, Series):
             depths = [] if data.depths is None else [data.depths[rows]]
-            parts = [label, data.times[rows], *depths, values]
+            parts = [*texts, data.times[rows], *depths, values]
         yield csv_bytes(np.column_stack(parts).tolist())
 
 

@@ -11,6 +11,12 @@ IDENTIFIER = re.compile(
     r"|id|index|rep|barcode|#|no\.|unnamed: \d+|\.\.\.\d+|.+[ _.](id|index)"
 )
 SAMPLE = re.compile(r"(sample|file)s?([ _.-]?(id|name))?")
+DONOR = re.compile(
+    r"(donor|patient|subject|participant|volunteer|individual|mouse|animal)"
+    r"([ _.-]?(id|no\.?|nr|num|number|name|#))?"
+)
+REPLICATE = re.compile(r"(bio(logical)?[ _.-]?)?rep(licate)?([ _.-]?(id|no|number))?")
+GROUP = re.compile(r"group")
 GENE = re.compile(
     r"(genes?|probe([ _]?set)?|feature|transcript|protein|marker|channel|variable|symbol|ensembl"
     r"|entrez|tracking|orf|locus([ _]tag)?|hgnc|(ensembl|external|entrez)[ _.]?gene)"
@@ -36,6 +42,11 @@ def role(name: str) -> str | None:
     if key in ("condition", "series"):
         return key
     return "time" if is_time_header(name) else "depth" if _DEPTH.fullmatch(key) else None
+
+
+def describes_tube(name: str) -> bool:
+    """Whether the column gives the donor, the group or the replicate."""
+    return any(form.fullmatch(name_key(name)) for form in (DONOR, GROUP, REPLICATE))
 
 
 def is_label(name: str) -> bool:

@@ -126,9 +126,7 @@ def _by_condition(
         standard, _ = _standardise(sizes, np.ones(len(sizes), np.bool_))
         columns = np.r_[columns, len(columns) + _variable_order(standard)]
         values = np.hstack([values, standard])
-    sample_of = data.condition_of[rows]
-    if data.replicate_of is not None:
-        sample_of = sample_of + len(data.conditions) * data.replicate_of[rows]
+    sample_of = (data.condition_of + len(data.conditions) * data.sample_of)[rows]
     samples = {
         int(sample): _shuffle(values[sample_of == sample][:, columns])
         for sample in np.unique(sample_of)

@@ -53,7 +53,7 @@ def donors(folder, rng):
             rows.append(f"{name}{donor},{name},{donor}")
     (folder / "samples.csv").write_text("\n".join(rows))
     data = read_cytometry(files, ReadOptions(samples=folder / "samples.csv")).data
-    return [replace(data, replicate_of=None), data]
+    return [replace(data, replicate_of=None, donors=(), donor_of=None), data]
 
 
 def dirty_sample(rng):
