@@ -3,17 +3,29 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from engine.analysis.attractors import Landscape
 from engine.analysis.differential import FALSE_DISCOVERY_RATE, EdgeContrast
 from engine.analysis.edge_evidence import contradiction
 from engine.analysis.next_experiment import Suggestion
 from engine.analysis.power import PowerEstimate
-from engine.interfaces.fitted_model import Changes, Courses, FittedModel, Shifts
+from engine.arrays import Floats
+from engine.data.series import Series
+from engine.interfaces.fitted_model import (
+    Changes,
+    Courses,
+    FittedModel,
+    Prediction,
+    Shifts,
+    Withheld,
+)
 from engine.names import listed
 
-Cell = str | float | int | bool
+Cell = str | float | int | bool | None
 MARKED = 0.5  # a log2 fold change, or else standard deviations
 MAX_NAMED = 6
+BASES = {"measured": "measured", "network": "a forecast from the network"}
 
 
 class AnswerTable(NamedTuple):
@@ -22,33 +34,54 @@ class AnswerTable(NamedTuple):
     rows: list[tuple[Cell, ...]]
 
 
-def prediction_table(model: FittedModel, prediction: Shifts | Courses) -> AnswerTable:
-    nodes = model.network.nodes
-    if isinstance(prediction, Shifts):
-        numbers = prediction.mean, prediction.low, prediction.high
-        return AnswerTable(
-            "Each changed protein moves by two standard deviations. Shifts are on the scale that "
-            "the search used; nine plausible networks in ten lie from low to high."
-            + _runaway(prediction)
-            + _caveat(model),
-            ("variable", "shift", "low", "high"),
-            list(zip(nodes, *(each.tolist() for each in numbers), strict=True)),
-        )
-    data = prediction.data
-    parts = prediction.mean, prediction.baseline, prediction.low, prediction.high
+def prediction_table(model: FittedModel, prediction: Prediction) -> AnswerTable:
+    """A withheld answer has its rows, without their numbers."""
+    nodes, data = model.network.nodes, model.experiment.data
+    parts: Sequence[Floats]
+    if isinstance(prediction, Withheld):
+        summary, basis = prediction.reason, "network"
+        is_series = isinstance(data, Series)
+        parts = np.full((4, *data.values.shape) if is_series else (3, len(nodes)), np.nan).tolist()
+    elif isinstance(prediction, Shifts):
+        summary, basis = _on_shifts(model, prediction), prediction.basis
+        parts = prediction.mean, prediction.low, prediction.high
+    else:
+        summary, basis, data = _on_courses(model, prediction), prediction.basis, prediction.data
+        parts = prediction.mean, prediction.baseline, prediction.low, prediction.high
+    numbers = np.where(np.isnan(parts), np.array(None), parts).T.tolist()  # by node first
+    if not isinstance(data, Series):
+        rows = [(name, *own, basis) for name, own in zip(nodes, numbers, strict=True)]
+        return AnswerTable(summary, ("variable", "shift", "low", "high", "basis"), rows)
+    samples = [
+        (data.names[at], time) for at, time in zip(data.series_of, data.times.tolist(), strict=True)
+    ]
     return AnswerTable(
-        f"{_outcome(prediction, nodes)} Nine plausible networks in ten lie from low to high."
-        + (" Counts are at equal depth." if data.depths is not None else "")
-        + _caveat(model),
-        ("variable", "series", "time", "predicted", "baseline", "low", "high"),
+        summary,
+        ("variable", "series", "time", "predicted", "baseline", "low", "high", "basis"),
         [
-            (name, data.names[series], time, *(float(part[row, gene]) for part in parts))
-            for gene, name in enumerate(nodes)
-            for row, (series, time) in enumerate(
-                zip(data.series_of, data.times.tolist(), strict=True)
-            )
+            (name, *sample, *own, basis)
+            for name, course in zip(nodes, numbers, strict=True)
+            for sample, own in zip(samples, course, strict=True)
         ],
     )
+
+
+def _on_shifts(model: FittedModel, shifts: Shifts) -> str:
+    return (
+        "Each changed protein moves by two standard deviations. Shifts are on the scale that "
+        "the search used; nine plausible networks in ten lie from low to high."
+        + _runaway(shifts)
+        + _caveat(model)
+    )
+
+
+def _on_courses(model: FittedModel, courses: Courses) -> str:
+    is_forecast = courses.basis == "network"
+    sentences = [_outcome(courses, model.network.nodes), *courses.remarks]
+    sentences.append(f"This is {BASES[courses.basis]}; low to high is a 90% band.")
+    if courses.data.depths is not None:
+        sentences.append("Counts are at equal depth.")
+    return " ".join(sentences) + _caveat(model) * is_forecast
 
 
 def _caveat(model: FittedModel) -> str:

@@ -10,10 +10,13 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.experiment import Experiment
 from engine.data.series import Series
+from engine.names import joined
 from engine.network.network import Edge, Network
 from engine.settings import Settings
 
 Changes = Mapping[str, Literal["inhibits", "activates"]]
+# Of a what-if: `measured` if no part of it comes from the network.
+PredictionBasis = Literal["measured", "network"]
 # What a new experiment has twice as much of.
 Doubled = Literal["nothing", "cells", "conditions", "series", "time points"]
 
@@ -43,13 +46,15 @@ class Points(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Shifts:
-    """For each node, on the transformed scale. Nine draws in ten lie from `low` to `high`."""
+    """For each node, on the transformed scale. Nine in ten lie from `low` to `high`."""
 
     mean: Floats
     low: Floats
     high: Floats
     deviations: Floats  # among the cells of a condition, to judge the shifts by
     unstable: tuple[str, ...] = ()  # the nodes of loops that would run away, and were weakened
+    basis: PredictionBasis = "network"
+    remarks: tuple[str, ...] = ()  # sentences: what was measured against what, and any caveats
 
     @classmethod
     def of(cls, draws: Floats, deviations: Floats) -> Self:
@@ -59,10 +64,13 @@ class Shifts:
 
 @dataclass(frozen=True, eq=False)
 class Courses:
-    """(samples, nodes), for the rows of `data` and on their scale; counts at equal depth."""
+    """(samples, nodes), for the rows of `data` and on their scale; counts at equal depth.
+
+    A measured answer's `data` may be the treated series alone. NaN stands for what is not known.
+    """
 
     data: Series
-    baseline: Floats  # the model without the changes
+    baseline: Floats  # the model without the changes, or else the measured control
     mean: Floats
     low: Floats
     high: Floats
@@ -70,6 +78,18 @@ class Courses:
     changes: Changes
     overall: Shifts  # of each node's mean over all samples
     in_folds: bool  # whether `overall` is log2 of a ratio, and not a difference
+    basis: PredictionBasis = "network"
+    remarks: tuple[str, ...] = ()  # as in `Shifts`
+
+
+@dataclass(frozen=True)
+class Withheld:
+    """In place of a forecast that could not be trusted."""
+
+    reason: str  # sentences
+
+
+Prediction = Shifts | Courses | Withheld
 
 
 class Uncertainty(NamedTuple):
@@ -107,6 +127,20 @@ class FittedModel(ABC):
     def edge(self, source: str, target: str) -> Edge | None:
         return self._edges.get((source, target))
 
+    @property
+    def failed_check(self) -> bool:
+        return self.network.verdict is not None and self.network.verdict.status == "unsupported"
+
+    def withhold(self, untreated: Changes) -> Withheld:
+        """For a network that failed its check. No measurement answers these changes."""
+        reasons = self.network.verdict.reasons if self.network.verdict else ()
+        wanted = joined([f"{effect} {name}" for name, effect in untreated.items()])
+        opening = (
+            f"No forecast is given: nothing in your design {wanted} in a way that can be measured, "
+            "and the network failed its self-check."
+        )
+        return Withheld(" ".join((opening, *reasons)))
+
     def true_ends(self, edge: Edge) -> tuple[str, str]:
         """The way that the edge runs in simulations."""
         return edge.source, edge.target
@@ -123,7 +157,7 @@ class FittedModel(ABC):
         """What its regulators make one expect as x, and what was measured as y."""
 
     @abstractmethod
-    def predict(self, changes: Changes, seed: int = 0) -> Shifts | Courses: ...
+    def predict(self, changes: Changes, seed: int = 0) -> Prediction: ...
 
     @abstractmethod
     def uncertainty(self) -> Uncertainty: ...

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from engine.data.snapshots import Snapshots
-from engine.interfaces.fitted_model import Changes, Courses, Shifts
+from engine.interfaces.fitted_model import Changes, Prediction
 from engine.run.result import Result
 from gui.analysis.group_picker import Ticked
 from gui.analysis.table import Columns
@@ -26,7 +26,7 @@ class Request(NamedTuple):
 
 class Answer(NamedTuple):
     table: "AnswerTable"
-    prediction: Shifts | Courses | None = None
+    prediction: Prediction | None = None
 
 
 class Question(NamedTuple):
@@ -49,6 +49,7 @@ WHAT_IF = Question(
         "baseline": ("Baseline", "size"),
         "low": ("Low", "size"),
         "high": ("High", "size"),
+        "basis": ("Basis", ""),
     },
     ticks="changes",
 )
@@ -114,7 +115,7 @@ def objection(question: Question, result: Result) -> str | None:
 def prompt(question: Question, ticked: Ticked) -> str | None:
     """What the user has still to tick."""
     if question is WHAT_IF and not any(ticked):
-        return "Tick what to change, and see what the network predicts for the rest."
+        return "Tick what to change, and see what was measured, or else what the network forecasts."
     if question is TWO_GROUPS and not all(ticked):
         return "Tick one or more conditions for each group, and see which edges differ in strength."
     return None

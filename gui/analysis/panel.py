@@ -7,6 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QProgressBar, QPushButton, QStackedWidget, QWidget
 
 from engine.data.snapshots import Snapshots
+from engine.interfaces.fitted_model import Withheld
 from engine.names import natural_order
 from engine.run.result import Result
 from gui.analysis.catalogue import QUESTIONS, objection, prompt
@@ -19,6 +20,7 @@ from gui.session.tasks import Tasks
 from gui.widgets.basic import narrow_combo, tool_button
 from gui.widgets.layouts import STRETCH, hbox, vbox
 from gui.widgets.text import plain_label
+from gui.widgets.theme import NOTICE_STYLE
 
 REFRESH_MS = 200
 LONGEST_FILE_NAME = 60
@@ -129,8 +131,11 @@ class QuestionsPanel(QWidget):
         self.start_button.setText("Cancel" if query.working else "Simulate")
         self.start_button.setVisible(question.slow and not (obstacle or answer))
         self._show_progress()
-        self.save_button.setEnabled(answer is not None)
         prediction = answer.prediction if answer else None
+        self.summary.setStyleSheet(NOTICE_STYLE if isinstance(prediction, Withheld) else "")
+        if isinstance(prediction, Withheld):
+            answer = prediction = None
+        self.save_button.setEnabled(answer is not None)
         self.as_table.setVisible(prediction is not None)
         columns = dict(question.columns)
         if "time" in columns:

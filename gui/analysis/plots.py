@@ -94,8 +94,9 @@ class PairedCourses(CoursePlot):
         self.band.setVisible(band is not None)
         if band:
             self.numbers = [*self.numbers, ("low", band[0]), ("high", band[1])]
-            self._low.setData(places[0], band[0])
-            self._high.setData(places[0], band[1])
+            known = np.isfinite(band[0] + band[1])
+            self._low.setData(places[0][known], band[0][known])
+            self._high.setData(places[0][known], band[1][known])
             self.band.setBrush(translucent(palette.blue, 55))
         fitted = [course.fitted for course in courses if course.fitted is not None]
         heights = np.concatenate([y, *(band or ()), *fitted, *(c.measured for c in courses)])
@@ -119,7 +120,8 @@ class ShiftsPlot(Plot):
         order = ranked[:MAX_BARS]
         self.names, rows, means = [nodes[at] for at in order], -np.arange(len(order)), shifts.mean
         brushes = [translucent(palette.of_sign(1 if means[at] > 0 else -1), 170) for at in order]
-        self.bars.setOpts(y=rows, width=means[order], brushes=brushes, pen=pg.mkPen(None))
+        widths = np.nan_to_num(means[order])
+        self.bars.setOpts(y=rows, width=widths, brushes=brushes, pen=pg.mkPen(None))
         self.numbers = [
             ("variable", [nodes[at] for at in ranked]),
             (measure, means[ranked]),
@@ -128,14 +130,16 @@ class ShiftsPlot(Plot):
         ]
         ends = np.column_stack([shifts.low[order], shifts.high[order]]).ravel()
         pen = pg.mkPen(palette.ink, width=1.5)
-        self.bands.setData(ends, np.repeat(rows, 2), connect="pairs", pen=pen)
+        known = np.isfinite(ends)
+        self.bands.setData(ends[known], np.repeat(rows, 2)[known], connect="pairs", pen=pen)
         self._zero.setPen(palette.faint)
         labels = [_shortened(self, name, NAME_ROOM) for name in self.names]
         axis = self.item.getAxis("left")
         axis.setTicks([list(zip(rows.tolist(), labels, strict=True))])
         axis.setWidth(max(map(self.fontMetrics().horizontalAdvance, labels)) + 12)
         self.item.setYRange(rows[-1] - 0.6, 0.6, padding=0)
-        self.item.setXRange(min(ends.min(), 0), max(ends.max(), 0), padding=0.05)
+        spanned = np.r_[ends, means[order], 0]
+        self.item.setXRange(np.nanmin(spanned), np.nanmax(spanned), padding=0.05)
         key = [
             KeyEntry("rises", palette.blue, "■"),
             KeyEntry("falls", palette.vermilion, "■"),

@@ -2,7 +2,6 @@
 
 from PySide6.QtWidgets import QWidget
 
-from engine.data.series import Series
 from engine.interfaces.fitted_model import Courses, Shifts
 from engine.run.result import Result
 from gui.analysis.plots import PairedCourses, ShiftsPlot
@@ -13,6 +12,7 @@ from gui.widgets.theme import colours, on_theme_change, translucent
 from gui.widgets.time_course_plot import TimeCourse, level_label
 
 ALL_GENES = "All genes"
+KINDS = {"measured": "measured", "network": "forecast"}
 
 
 class PredictionPlot(QWidget):
@@ -34,11 +34,11 @@ class PredictionPlot(QWidget):
     def show_prediction(self, result: Result, prediction: Shifts | Courses) -> None:
         if self._shown and self._shown[1] is prediction:
             return
-        self._shown, data = (result, prediction), result.experiment.data
-        self.genes.setVisible(isinstance(data, Series))
-        if isinstance(data, Series) and isinstance(prediction, Courses):
+        self._shown = result, prediction
+        self.genes.setVisible(isinstance(prediction, Courses))
+        if isinstance(prediction, Courses):
             refill(self.genes, (ALL_GENES, *prediction.most_moved))
-            refill(self.series, data.names)
+            refill(self.series, prediction.data.names)
         self._draw()
 
     def _draw(self) -> None:
@@ -47,22 +47,22 @@ class PredictionPlot(QWidget):
         from engine.analysis.tables import premise
 
         result, prediction = self._shown
-        nodes, data, palette = result.network.nodes, result.experiment.data, colours()
-        of_one = isinstance(data, Series) and self.genes.currentIndex() > 0
+        nodes, kind, palette = result.network.nodes, KINDS[prediction.basis], colours()
+        of_one = isinstance(prediction, Courses) and self.genes.currentIndex() > 0
         self.shifts.setVisible(not of_one)
         self.courses.setVisible(of_one)
         self.series.setVisible(of_one)
         if isinstance(prediction, Shifts):
             self.shifts.title.clear()
-            self.shifts.set_labels("", "")
+            self.shifts.set_labels(f"{kind} shift", "")
             self.shifts.show_shifts(nodes, prediction)
             return
-        assert isinstance(data, Series)
+        data = prediction.data
         # The titles are for exported figures. On screen the controls say as much.
         if not of_one:
             measure = "log2 fold change" if prediction.in_folds else "change"
             self.shifts.title.setText(premise(prediction.changes))
-            self.shifts.set_labels(f"{measure}, over all samples", "")
+            self.shifts.set_labels(f"{kind} {measure}, over all samples", "")
             self.shifts.show_shifts(nodes, prediction.overall, measure)
             return
         gene, rows = self.genes.currentText(), data.series_of == self.series.currentIndex()
@@ -73,11 +73,12 @@ class PredictionPlot(QWidget):
         band = prediction.low[place], prediction.high[place]
         self.courses.show_pair([course], [prediction.baseline[place]], band, gene)
         self.courses.set_labels(self.courses.unit.label, level_label(gene, data))
+        line, second = ("forecast", "baseline") if kind == "forecast" else ("treated", "control")
         self.courses.set_key(
             [
-                KeyEntry("predicted", palette.blue, "━"),
+                KeyEntry(line, palette.blue, "━"),
                 KeyEntry("low to high", translucent(palette.blue, 90), "■"),
-                KeyEntry("baseline", palette.amber, "╍"),
+                KeyEntry(second, palette.amber, "╍"),
                 KeyEntry("measured", palette.ink),
             ]
         )

@@ -18,6 +18,8 @@ MAX_ITEMS = 8  # the tooltip and the file have all
 
 
 def _spelled(cell: "Cell", form: str) -> str:
+    if cell is None:
+        return ""
     if isinstance(cell, bool):
         return "yes" if cell else "no"
     if form == "list":  # lines break between its items only
