@@ -1,5 +1,6 @@
-"""What the release 0.1.0 (c703557) stored must go on working. `format-1/` holds its own files.
+"""What earlier releases stored must go on working.
 
+`format-1/` holds the files of 0.1.0 (c703557), and `format-2/` those of 8a76f69.
 NAME.cellwire is a finished run and NAME.csv its edge table. NAME-unfinished.cellwire holds the same
 run stopped in several stages. Never write these again with later code.
 """
@@ -16,6 +17,7 @@ from engine.batch.queue import Queue, State
 from engine.batch.store import Store
 from engine.batch.unattended import read_source
 from engine.cli.parser import run_command
+from engine.io.networks.node_tables import ranking_rows
 from engine.notes import with_code
 from engine.project.file import add_to_project, read_project
 from engine.project.migrations import SENTENCES
@@ -27,6 +29,8 @@ RUNS = sorted(path.name.removesuffix("-unfinished.cellwire") for path in STORED.
 # These two have other actors than in 0.1.0, and so find other networks.
 NEW_ACTORS = ["abc-rl", "abc-rl-paper"]
 SAME_METHODS = [name for name in RUNS if name not in NEW_ACTORS]
+FORMAT_2 = STORED.with_name("format-2")
+RUNS_2 = sorted(path.stem for path in FORMAT_2.glob("*.csv"))
 
 
 @pytest.fixture
@@ -129,3 +133,26 @@ def test_old_notes_get_the_facts_that_a_new_run_gives_and_keep_them(name, tmp_pa
         )
         assert ours.keys() == fresh.keys()
         assert all(ours[code].items() <= fresh[code].items() for code in ours)
+
+
+@pytest.mark.parametrize("name", RUNS_2)
+def test_format_2_opens_whole_and_can_be_saved_again(name, tmp_path):
+    (old,) = read_project(FORMAT_2 / f"{name}.cellwire")
+    assert old.finished and old.dataset and old.trace and old.network.ranking
+    assert old.provenance.files and old.milestones[-1].network is old.network
+    add_to_project([old], again := tmp_path / "again.cellwire")
+    assert read_project(again)[0].network == old.network
+    outputs = ["-o", str(tmp_path / "new.csv"), "-o", str(tmp_path / "new.html")]
+    assert run_command(["export", str(again), *outputs]) == 0
+    assert_same_table(tmp_path / "new.csv", FORMAT_2 / f"{name}.csv")
+
+
+@pytest.mark.parametrize("name", RUNS_2)
+def test_unfinished_runs_of_format_2_go_on_to_the_same_surest_link(name):
+    (finished,) = read_project(FORMAT_2 / f"{name}.cellwire")
+    links = [{edge.source, edge.target} for edge in finished.network.edges]
+    for stopped in read_project(FORMAT_2 / f"{name}-unfinished.cellwire"):
+        *_, last = run(stopped.plan, stopped.update)
+        assert stopped.checkpoint and last.progress.done and not last.restarted
+        _, surest, *_ = ranking_rows(last.best)
+        assert set(surest[:2]) in links
