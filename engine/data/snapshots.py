@@ -2,11 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
+
+
+class Tube(NamedTuple):
+    condition: str
+    donor: str = ""
+    group: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +41,19 @@ class Snapshots:
                     1
                 ]
         return sample_of
+
+    @property
+    def tubes(self) -> dict[int, Tube]:
+        """By their numbers in `sample_of`."""
+        numbers, firsts = np.unique(self.sample_of, return_index=True)
+        return {
+            number: Tube(
+                self.conditions[self.condition_of[at]],
+                "" if self.donor_of is None else self.donors[self.donor_of[at]],
+                "" if self.group_of is None else self.groups[self.group_of[at]],
+            )
+            for number, at in zip(numbers.tolist(), firsts, strict=True)
+        }
 
     @property
     def has_replicates(self) -> bool:

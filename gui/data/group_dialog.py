@@ -15,9 +15,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from engine.data.snapshots import Tube
 from engine.io.cytometry.fcs import is_fcs
 from engine.io.cytometry.samples import SampleSet, distinct_names, suggested_conditions
-from engine.io.measurements.sample_sheet import Tube, write_samples
+from engine.io.measurements.sample_sheet import write_samples
 from engine.load.inputs import Inputs
 from engine.load.sources import list_files
 from engine.names import counted, name_key

@@ -9,11 +9,12 @@ from engine.arrays import Floats
 from engine.data.dataset import LeftOut
 from engine.data.preprocess.transforms import PILE_CELLS, PILE_SHARE
 from engine.data.read_options import ReadOptions, Watcher
+from engine.data.snapshots import Tube
 from engine.errors import InputError
 from engine.io.cytometry.compensation import Compensation, Spillover, read_spillover, spillover_in
 from engine.io.cytometry.fcs import FcsFile
 from engine.io.cytometry.panel import Panel
-from engine.io.measurements.sample_sheet import Sample, SampleSheet, Tube, read_samples
+from engine.io.measurements.sample_sheet import Sample, SampleSheet, read_samples
 from engine.io.tables.limits import check_files, check_size
 from engine.names import listed, name_key, nearest_hint
 from engine.notes import Note

@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Ints
 from engine.data.read_options import TimeScale
+from engine.data.snapshots import Tube
 from engine.errors import InputError
 from engine.io.measurements.wide import Tidy
 from engine.io.tables.cell_values import is_number, is_time_header
@@ -34,12 +34,6 @@ _COLUMNS = {
 _EXTENSION = re.compile(r"\.(fcs|lmd|csv|tsv|txt|xls[xm]?|h5ad|counts|[bs]am)(\.gz)?$")
 _ILLUMINA = re.compile(r"_s\d+(_l\d{3})?(_r[12])?(_001)?$")  # what the sequencer adds to a name
 _BOOKKEEPING = re.compile(r"batch|plate|age|passage|experiment")
-
-
-class Tube(NamedTuple):
-    condition: str
-    donor: str = ""
-    group: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,16 @@
-"""How often each edge comes back when the search is repeated on other conditions and cells."""
+"""How often each edge comes back in searches of other donors, conditions and cells."""
 
+from collections import Counter
 from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, State
+from engine.arrays import Bools, Floats, Ints, State
 from engine.signalling.order.local_search import Dag, improve_order
 from engine.signalling.order.restarts import perturbed, search_cost
 from engine.signalling.order.state import SearchContext, Stage, last_of
 from engine.signalling.score.parent_sets import score_families
-from engine.signalling.score.prepare import Cells, Constraints
+from engine.signalling.score.prepare import Cells, Constraints, Problem, TubeCells
 
 CONDITIONS_LEFT_OUT = 0.25
 
@@ -81,10 +82,34 @@ def search_resample(
 
 def _resample(work: SearchContext, rng: np.random.Generator) -> tuple[Cells, ...]:
     """Half the cells of most conditions. Cells drawn twice would pass for a shape of noise."""
-    conditions = work.problem.cells
-    kept = rng.permutation(len(conditions)) >= round(CONDITIONS_LEFT_OUT * len(conditions))
+    problem = work.problem
+    spare = round(CONDITIONS_LEFT_OUT * len(problem.cells))
+    rows = _rows_of_half_the_units(problem, spare, rng)
+    # The conditions that went with their donors are the first to count as left out.
+    places = np.where([len(each) for each in rows], rng.permutation(len(rows)), -1)
+    kept = places.argsort().argsort() >= spare
     halves = np.ceil(work.scorer.counts / 2).astype(np.int64)
     return tuple(
-        cells[rng.choice(len(cells), half * keep, replace=False)]
-        for cells, half, keep in zip(conditions, halves, kept, strict=True)
+        cells[rng.choice(own, min(half * keep, len(own)), replace=False)]
+        for cells, own, half, keep in zip(problem.cells, rows, halves, kept, strict=True)
     )
+
+
+def _rows_of_half_the_units(problem: Problem, spare: int, rng: np.random.Generator) -> list[Ints]:
+    """For each condition. Units are donors, or else tubes; at most `spare` conditions lose all."""
+    tubes = [tube for tube in problem.tubes if tube.condition in problem.conditions]
+    by_donor = len(problem.donors) > 1
+    drawn = [np.ones(len(cells), np.bool_) for cells in problem.cells]
+    if by_donor or len(tubes) > len(drawn):
+        units: dict[str | int, list[TubeCells]] = {}
+        for at, tube in enumerate(tubes):
+            units.setdefault(tube.donor if by_donor else at, []).append(tube)
+        left, wanted = Counter(tube.condition for tube in tubes), len(units) // 2
+        for at in rng.permutation(len(units)):
+            unit = list(units.values())[at]
+            rest = left - Counter(tube.condition for tube in unit)
+            if wanted and len(rest) >= len(drawn) - spare:
+                left, wanted = rest, wanted - 1
+                for tube in unit:
+                    drawn[problem.conditions.index(tube.condition)][tube.rows] = False
+    return list(map(np.flatnonzero, drawn))

@@ -23,6 +23,14 @@ class Constraints(NamedTuple):
     allowed: Bools  # [source, target]
 
 
+class TubeCells(NamedTuple):
+    condition: str
+    donor: str  # empty if the data name none; likewise the group
+    group: str
+    rows: Ints  # rising, among its condition's cells
+    offset: Floats  # (variables,): how far it lay from its condition's centre, before it was moved
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     variables: tuple[str, ...]
@@ -37,10 +45,18 @@ class Problem:
     counting_noise: Floats | None = None  # (conditions, variables): its variance in `cells`
     factors: SharedFactors | None = None
     corrected: bool = False  # whether those two have been settled, by `with_corrections`
+    tubes: tuple[TubeCells, ...] = ()
 
     @property
     def size(self) -> int:
         return len(self.variables)
+
+    @property
+    def donors(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(tube.donor for tube in self.tubes if tube.donor))
+
+    def cells_of(self, tube: TubeCells, most: int | None = None) -> Cells:
+        return self.cells[self.conditions.index(tube.condition)][tube.rows[:most]]
 
     @cached_property
     def separations(self) -> Floats:
@@ -73,7 +89,7 @@ def prepare(experiment: Experiment) -> Problem:
     columns = _variable_order(values)
     variables = tuple(data.variables[column] for column in columns)
 
-    cells, spreads = _by_condition(data, values, columns, complete)
+    cells, spreads, tubes = _by_condition(data, values, columns, complete)
     conditions = tuple(cells)
 
     targets = {
@@ -112,21 +128,22 @@ def prepare(experiment: Experiment) -> Problem:
         units,
         None if experiment.start is None else experiment.start.signs(variables) != 0,
         None if noise is None else noise / units**2,
+        tubes=tubes,
     )
 
 
 def _by_condition(
     data: Snapshots, values: Cells, columns: Ints, rows: Bools
-) -> tuple[dict[str, Cells], Floats]:
+) -> tuple[dict[str, Cells], Floats, tuple[TubeCells, ...]]:
     """`values` has the data's `rows`. Gives their `columns`, rid of size and replicates' shifts.
 
-    Also gives what each column was divided by, to have a variance of 1 again.
+    Also gives what each column was divided by, to have a variance of 1 again, and the tubes.
     """
     if data.sizes is not None and (sizes := size_scale(data.sizes[rows])).size:
         standard, _ = _standardise(sizes, np.ones(len(sizes), np.bool_))
         columns = np.r_[columns, len(columns) + _variable_order(standard)]
         values = np.hstack([values, standard])
-    sample_of = (data.condition_of + len(data.conditions) * data.sample_of)[rows]
+    sample_of = data.sample_of[rows]
     samples = {
         int(sample): _shuffle(values[sample_of == sample][:, columns])
         for sample in np.unique(sample_of)
@@ -135,14 +152,26 @@ def _by_condition(
     # A pile at a detector's limit can only be seen before its cells are moved apart.
     redraw_censored(list(samples.values()))
 
-    replicates: dict[str, list[Cells]] = {}
+    labels = data.tubes
+    replicates: dict[str, dict[int, Cells]] = {}
     adjusted = remove_size(list(samples.values()), len(data.variables))
     for sample, cells in zip(samples, adjusted, strict=True):
-        replicates.setdefault(data.conditions[sample % len(data.conditions)], []).append(cells)
-    if len(replicates) == len(samples) and len(columns) == len(data.variables):
-        return {name: cells for name, (cells,) in replicates.items()}, np.ones(len(columns))
-    merged = {name: _shuffle(merge_replicates(group)) for name, group in replicates.items()}
-    return merged, _standardise_together(list(merged.values()))
+        replicates.setdefault(labels[sample].condition, {})[sample] = cells
+    moved = len(replicates) < len(samples) or len(columns) > len(data.variables)
+    merged, tubes = {}, []
+    for name, own in replicates.items():
+        parts = list(own.values())
+        cells = merge_replicates(parts) if moved else parts[0]
+        order = _shuffled_rows(cells) if moved else np.arange(len(cells))
+        merged[name] = cells[order] if moved else cells
+        origin = np.repeat(list(own), list(map(len, parts)))[order]
+        means = np.array([part.mean(axis=0, dtype=np.float64) for part in parts])
+        tubes += [
+            TubeCells(*labels[sample], np.flatnonzero(origin == sample), offset)
+            for sample, offset in zip(own, means - means.mean(axis=0), strict=True)
+        ]
+    spreads = _standardise_together(list(merged.values())) if moved else np.ones(len(columns))
+    return merged, spreads, tuple(tube._replace(offset=tube.offset / spreads) for tube in tubes)
 
 
 def _content(cells: Cells) -> tuple[int, list[float]]:
@@ -177,7 +206,11 @@ def _variable_order(values: Cells) -> Ints:
 
 
 def _shuffle(cells: Cells) -> Cells:
+    return cells[_shuffled_rows(cells)]
+
+
+def _shuffled_rows(cells: Cells) -> Ints:
     """The same shuffle whatever order the rows came in, so that any prefix is a fair sample."""
     rng = np.random.default_rng(0)
     by_content = np.argsort(np.einsum("cv,v->c", cells, rng.normal(size=cells.shape[1])))
-    return cells[by_content[rng.permutation(len(cells))]]
+    return by_content[rng.permutation(len(cells))]
