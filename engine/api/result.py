@@ -1,5 +1,6 @@
 """A run's network as tables, a graph and a picture, and the questions that it answers."""
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +21,7 @@ from engine.interfaces.fitted_model import Changes, FittedModel
 from engine.io.networks.captions import network_notes
 from engine.io.networks.compared import read_compared
 from engine.io.networks.edge_table import edge_rows
-from engine.io.networks.node_tables import ranking_rows
+from engine.io.networks.node_tables import CANDIDATE_COLUMNS, candidate_rows, ranking_rows
 from engine.io.networks.registry import inline_svg
 from engine.load.provenance import SUFFIX, is_project
 from engine.names import counted, match_name
@@ -50,8 +51,34 @@ class InferenceResult:
     def edges(self) -> pd.DataFrame:
         """The edge table."""
         header, *rows = edge_rows(self.run.network)
-        frame = pd.DataFrame(rows, columns=header)
-        return frame.astype({"confidence": float, "direction_confidence": float})
+        cells = [[math.nan if cell is None else cell for cell in row] for row in rows]
+        frame = pd.DataFrame(cells, columns=header)
+        return frame.astype(dict.fromkeys(("confidence", "direction_confidence", "effect"), float))
+
+    @property
+    def verdict(self) -> str:
+        """Of the self-check: "supported", "unchecked" or "unsupported"."""
+        return self.run.verdict.status
+
+    @property
+    def verdict_reasons(self) -> list[str]:
+        return list(self.run.verdict.reasons)
+
+    @property
+    def verdict_advice(self) -> list[str]:
+        """What would help."""
+        return list(self.run.verdict.advice)
+
+    @property
+    def candidates(self) -> pd.DataFrame:
+        """The likeliest arrows that are not edges, if those are few. They are not findings."""
+        frame = pd.DataFrame(candidate_rows(self.run.shown), columns=CANDIDATE_COLUMNS)
+        return frame.astype({"sign": "Int64", "confidence": float})
+
+    @property
+    def alike(self) -> list[list[str]]:
+        """Groups of regulators that the data cannot tell apart."""
+        return list(map(list, self.run.network.alike))
 
     @property
     def ranking(self) -> pd.DataFrame:
@@ -84,7 +111,7 @@ class InferenceResult:
         """An edge whose direction is unknown runs both ways, with `directed` false."""
         import networkx
 
-        network, graph = self.run.network, networkx.DiGraph()
+        network, graph = self.run.network, networkx.DiGraph(verdict=self.verdict)
         graph.add_nodes_from(network.nodes)
         for edge, values in zip(network.edges, network.edge_values(), strict=True):
             graph.add_edge(edge.source, edge.target, **values)
@@ -113,7 +140,7 @@ class InferenceResult:
         return add_to_project([self.run], path, place_of=self.run)
 
     def compare(self, reference: "InferenceResult | File") -> dict[str, float]:
-        """Precision, recall, F1, SHD and AUPR, with `reference` taken as true."""
+        """Precision, recall, F1, SHD, AUPR and signs, with `reference` taken as true."""
         if isinstance(reference, InferenceResult):
             return assess(self.run.network, reference.run.network).figures()
         return assess(self.run.network, read_compared(path_of(reference))).figures()
@@ -151,10 +178,13 @@ class InferenceResult:
 
     def __repr__(self) -> str:
         size = f"{counted(len(self.run.network.edges), 'edge')} among {len(self.nodes)} variables"
-        return f"<{size}, by {self.method}{'' if self.finished else ', unfinished'}>"
+        if count := len(self.run.shown.candidates):
+            size += f" and {counted(count, 'candidate')}"
+        state = f"{'' if self.finished else 'unfinished and '}{self.verdict}"
+        return f"<{size}, by {self.method}, {state}>"
 
     def _repr_svg_(self) -> str:
-        return inline_svg(self.run.network, self.run.layout)
+        return inline_svg(self.run.shown, self.run.layout)
 
     @cached_property
     def _model(self) -> FittedModel:

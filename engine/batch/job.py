@@ -115,6 +115,7 @@ class Job:
     def _save(self, checkpointer: Checkpointer, result: Result) -> None:
         item, network = self.item, result.network
         item.edges, item.score, item.seconds = len(network.edges), network.score, result.worked
+        item.verdict = result.verdict.status
         try:
             checkpointer.save()
         except InputError as error:

@@ -15,7 +15,7 @@ SUMMARY = "summary.csv"
 OUTPUTS = ("edges.csv", "network.svg", "report.html")
 COLUMNS = (
     *("data", "method", "preset", "seed", "changes", "state"),
-    *("edges", "score", "seconds", "folder", "cause", "notes", "source"),
+    *("edges", "score", "seconds", "folder", "cause", "notes", "source", "verdict"),
 )
 LONGEST_NAME = 32  # of the data within a folder's name: Windows allows a path 260 characters
 
@@ -53,6 +53,7 @@ def _row(item: Item, queue_folder: Path) -> tuple[object, ...]:
         item.cause,
         " ".join(item.notes),
         "" if source.is_copy else str(source.path),
+        item.verdict,
     )
 
 

@@ -96,6 +96,7 @@ class Item:
     seconds: float | None = None
     cause: str = ""  # of its failure
     notes: tuple[str, ...] = ()
+    verdict: str = ""  # of its network
 
     @property
     def pending(self) -> bool:

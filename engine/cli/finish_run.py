@@ -12,14 +12,27 @@ from engine.cli.options import add_json, add_outputs, whole_number
 from engine.cli.output import follow, note, print_json
 from engine.errors import InputError
 from engine.io.networks.captions import TUNED, network_notes
-from engine.io.networks.node_tables import RANKED_BY_EDGES, write_ranking
+from engine.io.networks.node_tables import (
+    CANDIDATE_COLUMNS,
+    RANKED_BY_EDGES,
+    candidate_rows,
+    write_ranking,
+)
+from engine.io.networks.wording import (
+    ALIKE,
+    candidates_note,
+    chance_text,
+    group_lines,
+    verb_of,
+    verdict_text,
+)
 from engine.load.provenance import SUFFIX, is_project
 from engine.parallel.scheduler import MAX_WORKERS
 from engine.project.checkpointer import Checkpointer
 from engine.project.file import add_to_project, check_project
 from engine.project.recovery import SPARE_DAYS, mark_spare
 from engine.report.outputs import OUTPUTS, check_output, write_outputs
-from engine.run.loop import Device, Plan, Update
+from engine.run.loop import Device, Update
 from engine.run.result import Result
 from engine.system.output_paths import check_ranking
 from engine.system.shell import command_line
@@ -81,7 +94,7 @@ def finish(checkpointer: Checkpointer, options: argparse.Namespace) -> None:
             note(f"To go on{when}: {resume_command(home, [] if saved else options.output)}")
     if failures:
         raise InputError(" ".join(failures))
-    _report(options, checkpointer.plan, last, list(dict.fromkeys([*options.output, *saved])))
+    _report(options, result, last, list(dict.fromkeys([*options.output, *saved])))
     if interrupted:
         raise KeyboardInterrupt
 
@@ -134,8 +147,9 @@ def _rescued(path: Path | None) -> str:
     return f"The run is safe in {path}. To write it elsewhere: {resume_command(path)} -o FILE"
 
 
-def _report(options: argparse.Namespace, plan: Plan, last: Update, written: list[Path]) -> None:
-    network = last.best
+def _report(options: argparse.Namespace, result: Result, last: Update, written: list[Path]) -> None:
+    plan = result.plan
+    network, verdict = result.shown, result.verdict
     if options.json:
         print_json(
             {
@@ -159,6 +173,14 @@ def _report(options: argparse.Namespace, plan: Plan, last: Update, written: list
                 ],
                 "tuned_on_answer": network.tuned_on_answer,
                 "notes": network_notes(network),
+                "verdict": verdict.status,
+                "verdict_reasons": verdict.reasons,
+                "verdict_advice": verdict.advice,
+                "candidates": [
+                    dict(zip(CANDIDATE_COLUMNS, row, strict=True))
+                    for row in candidate_rows(network)
+                ],
+                "alike": network.alike,
             }
         )
         return
@@ -169,5 +191,12 @@ def _report(options: argparse.Namespace, plan: Plan, last: Update, written: list
     )
     if network.tuned_on_answer:
         print(TUNED)
+    print(verdict_text(verdict))
+    if network.candidates:
+        print(candidates_note(network))
+    for each in network.candidates:
+        print(f"{chance_text(each.confidence):>7}  {each.source} {verb_of(each)} {each.target}")
+    if groups := group_lines(network):
+        print(f"{ALIKE}:", *groups, sep="\n  ")
     if files := [*written, *filter(None, [options.ranking])]:
         print(f"Wrote {', '.join(map(str, files))}.")

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, get_args
 from engine.names import name_key
 from engine.network.network import Network
 
-Status = Literal["shared", "first", "second", "reversed"]
+Status = Literal["shared", "first", "second", "reversed", "opposite"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 Pair = tuple[str, str]
 
@@ -27,11 +27,15 @@ def meanings(first: str, second: str) -> dict[Status, str]:
         "first": f"only in {first}",
         "second": f"only in {second}",
         "reversed": "reversed, or undirected in one",
+        "opposite": "in both, with opposite signs",
     }
 
 
 def difference(first: Network, second: Network) -> Difference:
-    """An edge is `reversed` also if only one side gives it a direction. Signs do not count."""
+    """An edge is `reversed` also if only one side gives it a direction.
+
+    One that is in both is `opposite` if they give it different signs. A sign of 0 is none.
+    """
     spelling: dict[str, str] = {}
     for name in (*first.nodes, *second.nodes):
         spelling.setdefault(name_key(name), name)
@@ -54,6 +58,8 @@ def difference(first: Network, second: Network) -> Difference:
         matched.add(other)
         alike = edge.directed == theirs[other].directed and (other == pair or not edge.directed)
         statuses[pair] = "shared" if alike or pair == back else "reversed"
+        if statuses[pair] == "shared" and edge.sign * theirs[other].sign < 0:
+            statuses[pair] = "opposite"
     statuses |= {pair: "second" for pair in theirs if pair not in matched}
     edges = theirs | ours
     union = tuple(replace(edges[a, b], source=a, target=b) for a, b in statuses)

@@ -6,6 +6,7 @@ minimises stress by majorisation, and then gives each node a cell of a lattice.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Literal
 
@@ -37,6 +38,7 @@ def place(
     network: Network, previous: Positions | None = None, style: Style = "auto"
 ) -> dict[str, tuple[float, float]]:
     """Node centres in points, with y growing downwards, and close to `previous` if it is given."""
+    network = replace(network, edges=network.drawn, candidates=())
     if is_layered(network, style):
         fresh = layout(network)
         kept = layout(network, previous) if previous else fresh
@@ -76,7 +78,7 @@ def _reach(positions: Positions) -> float:
 
 
 def _linked(network: Network) -> list[str]:
-    return sorted({n for e in network.edges if e.source != e.target for n in (e.source, e.target)})
+    return sorted({n for e in network.drawn if e.source != e.target for n in (e.source, e.target)})
 
 
 def _distances(network: Network, names: Sequence[str]) -> Floats:

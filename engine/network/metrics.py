@@ -10,7 +10,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.names import listed, name_key
 from engine.network.difference import Difference, difference
-from engine.network.network import Network
+from engine.network.network import Edge, Network
 
 Pair = tuple[str, str]  # in alphabetical order
 UNDIRECTED = "undirected"
@@ -18,7 +18,7 @@ UNDIRECTED = "undirected"
 
 @dataclass(frozen=True)
 class Comparison:
-    """Signs do not count. A ratio with nothing below the line is 0."""
+    """Signs count only in the last two fields. A ratio with nothing below the line is 0."""
 
     precision: float
     recall: float
@@ -31,6 +31,8 @@ class Comparison:
     extra: int  # pairs joined in the found network only
     missing: int  # pairs joined in the reference only
     misdirected: int  # pairs joined in both, but not in the same way
+    signs_compared: int  # correct edges, whole or half, to which both networks give a sign
+    signs_correct: int  # those of them with the same sign
 
 
 def compare(found: Network, reference: Network) -> Comparison:
@@ -45,6 +47,7 @@ def compare(found: Network, reference: Network) -> Comparison:
     has_loops = any(first == second for first, second in (*ours, *theirs))
     possible = nodes * (nodes if has_loops else nodes - 1)
     errors = found_edges + reference_edges - 2 * correct
+    signs = list(_same_signs(found, reference))
     return Comparison(
         precision=_ratio(correct, found_edges),
         recall=_ratio(correct, reference_edges),
@@ -57,7 +60,26 @@ def compare(found: Network, reference: Network) -> Comparison:
         extra=extra,
         missing=missing,
         misdirected=misdirected,
+        signs_compared=len(signs),
+        signs_correct=sum(signs),
     )
+
+
+def _same_signs(found: Network, reference: Network) -> Iterator[bool]:
+    """A reference that gives one arrow both signs gives it none."""
+    theirs: dict[tuple[str, str], set[int]] = defaultdict(set)
+    for edge in reference.edges:
+        for arrow in _arrows(edge):
+            theirs[arrow] |= {edge.sign} - {0}
+    for arrows, sign in {_arrows(edge): edge.sign for edge in found.edges if edge.sign}.items():
+        if len(signs := set().union(*(theirs[arrow] for arrow in arrows))) == 1:
+            yield sign in signs
+
+
+def _arrows(edge: Edge) -> frozenset[tuple[str, str]]:
+    """An undirected edge is both."""
+    ends = name_key(edge.source), name_key(edge.target)
+    return frozenset([ends] if edge.directed else [ends, ends[::-1]])
 
 
 def _links(network: Network) -> dict[Pair, set[str]]:
@@ -94,9 +116,7 @@ def precision_recall(found: Network, reference: Network) -> Curve | None:
     An edge of a node to itself does not count, an undirected one counts both ways, and one with
     an end that was not searched is never found.
     """
-    arrows = {(name_key(edge.source), name_key(edge.target)) for edge in reference.edges}
-    arrows |= {(name_key(e.target), name_key(e.source)) for e in reference.edges if not e.directed}
-    arrows = {(source, target) for source, target in arrows if source != target}
+    arrows = {(a, b) for edge in reference.edges for a, b in _arrows(edge) if a != b}
     if found.ranking is None or not arrows or len(found.nodes) < 2:
         return None
     place = {name_key(name): at for at, name in enumerate(found.nodes)}
@@ -130,7 +150,11 @@ class Assessment(NamedTuple):
             "accuracy": result.accuracy,
         }
         texts = {name: f"{share:.3f}" for name, share in shares.items()} | {"SHD": str(result.shd)}
-        return texts | ({"AUPR": f"{self.curve.area:.3f}"} if self.curve else {})
+        if self.curve:
+            texts["AUPR"] = f"{self.curve.area:.3f}"
+        if result.signs_compared:
+            texts["signs"] = f"{result.signs_correct} of {result.signs_compared}"
+        return texts
 
 
 def assess(first: Network, second: Network) -> Assessment:

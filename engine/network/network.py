@@ -82,6 +82,11 @@ class Network:
         """Whether its genes were modelled as on or off."""
         return self.fit is not None and self.fit.on is not None
 
+    @property
+    def drawn(self) -> tuple[Edge, ...]:
+        """What a picture holds. Candidates come first, so that edges lie on top."""
+        return self.candidates + self.edges
+
     def edge_values(self) -> Iterator[dict[str, object]]:
         """For each edge, the edge table's columns after its ends, without the empty ones."""
         required = set(self.required)

@@ -1,11 +1,20 @@
 """How a network looks, in the window, in figures and in graph files."""
 
 from engine.network.network import Edge
+from engine.network.shown import Candidate
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 ACTIVATION, INHIBITION = "#0072B2", "#D55E00"
-NEUTRAL, FILL = "#555555", "#E1E7ED"
+NEUTRAL, FILL, ALIKE_FILL = "#555555", "#E1E7ED", "#F7E7BE"
 FONT = "Helvetica,Arial,Liberation Sans,Nimbus Sans,sans-serif"  # as journals ask, or lookalikes
+CANDIDATE_WIDTH = 1.0
+SURE_DIRECTION = 0.9
+
+
+def is_doubtful(edge: Edge) -> bool:
+    """Whether an arrow's direction is in doubt, by its number as it is written."""
+    chance = edge.direction_confidence
+    return edge.directed and chance is not None and round(chance, 2) < SURE_DIRECTION
 
 
 def edge_width(confidence: float | None) -> float:
@@ -15,10 +24,15 @@ def edge_width(confidence: float | None) -> float:
 
 def edge_style(edge: Edge) -> dict[str, object]:
     """As Graphviz's attributes."""
-    return {
+    if is_doubtful(edge):
+        head, size = ("onormal", 1.0) if edge.sign > 0 else ("obox", 0.8)
+    else:
+        head, size = ("normal", 0.7) if edge.sign >= 0 else ("tee", 0.9)
+    look = {"arrowhead": head if edge.directed else "none", "arrowsize": size}
+    if isinstance(edge, Candidate):
+        return look | {"color": NEUTRAL, "style": "dotted", "penwidth": CANDIDATE_WIDTH}
+    return look | {
         "color": ACTIVATION if edge.sign > 0 else INHIBITION,
-        "arrowhead": "none" if not edge.directed else "normal" if edge.sign > 0 else "tee",
-        "arrowsize": 0.7 if edge.sign > 0 else 0.9,
         "style": "dashed" if edge.assumed else "solid",
         "penwidth": round(edge_width(edge.confidence), 2),
     }

@@ -2,24 +2,25 @@
 
 from dataclasses import replace
 
-from engine.network.network import Network
+from engine.network.network import Edge, Network
 from engine.notes import Note
 
 
 def confident(network: Network, least: float) -> Network:
-    """All nodes, without the edges whose confidence is below `least`.
+    """All nodes, without the edges and candidates whose confidence is below `least`.
 
     Required edges stay, and so do unmeasured ones. Confidence counts as it is written, so that
     an edge listed with 0.50 stays at 0.50.
     """
     required = set(network.required)
-    edges = tuple(
-        edge
-        for edge in network.edges
-        if edge.confidence is None
-        or round(edge.confidence, 2) >= least
-        or (edge.source, edge.target) in required
-    )
+
+    def stays(edge: Edge) -> bool:
+        unmeasured = edge.confidence is None or (edge.source, edge.target) in required
+        return unmeasured or round(edge.confidence or 0, 2) >= least
+
+    edges, candidates = (tuple(filter(stays, own)) for own in (network.edges, network.candidates))
+    if len(candidates) < len(network.candidates):
+        network = replace(network, candidates=candidates)
     if len(edges) == len(network.edges):
         return network
     text = (
@@ -34,7 +35,7 @@ def confident(network: Network, least: float) -> Network:
 def neighbourhood(network: Network, centre: str, steps: int = 1) -> Network:
     """The nodes within `steps` edges of `centre`, either way, and every edge among them."""
     near = {centre}
-    pairs = [{edge.source, edge.target} for edge in network.edges]
+    pairs = [{edge.source, edge.target} for edge in network.drawn]
     for _ in range(steps):
         near = near.union(*(pair for pair in pairs if pair & near))
     kept = [at for at, name in enumerate(network.nodes) if name in near]
@@ -48,6 +49,7 @@ def neighbourhood(network: Network, centre: str, steps: int = 1) -> Network:
         network,
         nodes=tuple(network.nodes[at] for at in kept),
         edges=tuple(edge for edge in network.edges if {edge.source, edge.target} <= near),
+        candidates=tuple(each for each in network.candidates if {each.source, each.target} <= near),
         notes=(*network.notes, Note("neighbourhood", text, centre=centre, steps=steps)),
         biases=None,
         ranking=ranking and tuple(tuple(ranking[row][at] for at in kept) for row in kept),

@@ -38,10 +38,17 @@ def check_output(path: Path, inputs: Sequence[Path], method: str | None = None) 
 
 
 def write_output(
-    result: Result, path: Path, positions: Positions | None = None, width: float | None = None
+    result: Result,
+    path: Path,
+    positions: Positions | None = None,
+    width: float | None = None,
+    shown: Network | None = None,
 ) -> str | None:
-    """`positions` replace the result's layout; `width` is a figure's, in mm. Returns any caveat."""
-    row, network = output_for(path), result.network
+    """`width` is a figure's, in mm. Returns any caveat.
+
+    `positions` and `shown` replace the result's layout and network, where the window has others.
+    """
+    row, network = output_for(path), shown or result.shown
     if row.boolean and not network.is_boolean:
         raise _not_boolean(path, result.chosen_method)
     if width is not None:
@@ -50,7 +57,7 @@ def write_output(
     if row is REPORT:
         contents, caveat = resolve_name(row.writer)(replace(result, layout=positions), path), None
     else:
-        network = _with_rules(result) if row.boolean else network
+        network = replace(_with_rules(result), verdict=network.verdict) if row.boolean else network
         contents, caveat = row.contents(network, positions, width)
     write_atomically(path, [contents])
     return caveat

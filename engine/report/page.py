@@ -1,6 +1,6 @@
 """The report's page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
@@ -15,8 +15,22 @@ from engine.data.read_options import Gate
 from engine.data.summary import all_checks
 from engine.io.networks.captions import TUNED, network_notes, window_text
 from engine.io.networks.registry import inline_svg
+from engine.io.networks.wording import (
+    ALIKE,
+    BASES,
+    HEADLINES,
+    SYMBOLS,
+    candidates_note,
+    chance_text,
+    direction_text,
+    donors_text,
+    effect_text,
+    group_lines,
+    group_marks,
+    verb_of,
+)
 from engine.names import counted
-from engine.network.network import Network
+from engine.network.network import Edge, Network
 from engine.report import charts
 from engine.report.citations import Bibliography
 from engine.report.command import repeat, setting_text
@@ -25,6 +39,12 @@ from engine.report.methods_text import UNFINISHED, methods_text, size_text
 from engine.run.methods import METHODS
 from engine.run.result import Result
 
+COLUMN_MEANINGS = {
+    "Effect": "Effect is in standard deviations of the target for one of the source.",
+    "Donors": "Donors counts those whose own cells show the edge.",
+    "Direction": "Confidence is the chance that the two are linked, whichever way. Direction is "
+    "the chance that, if so, the source acts on the target; 0.5 is a coin toss.",
+}
 _ENVIRONMENT = Environment(
     autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
@@ -32,7 +52,7 @@ _ENVIRONMENT = Environment(
 
 def report(result: Result, path: Path = Path("report.html")) -> bytes:
     """One HTML file, with no scripts and nothing to load. `path` is where it will be written."""
-    network, provenance, plan = result.network, result.provenance, result.plan
+    network, provenance, plan = result.shown, result.provenance, result.plan
     preset, changes = plan.method.nearest_preset(plan.settings)
     linked = {name for edge in network.edges for name in (edge.source, edge.target)}
     kind = "Gene regulatory" if plan.method.kind == "series" else "Signalling"
@@ -44,7 +64,14 @@ def report(result: Result, path: Path = Path("report.html")) -> bytes:
         warnings=[TUNED] * network.tuned_on_answer + [UNFINISHED] * (not result.finished),
         facts=_facts(result),
         figure=Markup(inline_svg(network, result.layout)),
-        edges=list(_edge_rows(network)),
+        verdict=result.verdict,
+        headline=HEADLINES[result.verdict.status],
+        symbol=SYMBOLS[result.verdict.status],
+        edges=_listing(network.edges, network),
+        candidates=_listing(network.candidates, network),
+        candidates_note=candidates_note(network),
+        alike=ALIKE,
+        groups=group_lines(network),
         unconnected=[name for name in network.nodes if name not in linked],
         checks=provenance.checks or all_checks(result.experiment),
         reading=provenance.notes,
@@ -66,8 +93,10 @@ def report(result: Result, path: Path = Path("report.html")) -> bytes:
 
 
 def _facts(result: Result) -> dict[str, str]:
-    network, chosen = result.network, result.network.chosen_method
+    network, chosen = result.shown, result.network.chosen_method
     size = f"{counted(len(network.nodes), 'node')}, {counted(len(network.edges), 'edge')}"
+    if network.candidates:
+        size += f", {counted(len(network.candidates), 'candidate')}"
     facts = {
         "Network": size,
         "Data": size_text(result.experiment),
@@ -78,22 +107,45 @@ def _facts(result: Result) -> dict[str, str]:
     return facts | {"Search": f"{result.seconds:,.1f} s"}
 
 
-def _edge_rows(network: Network) -> Iterator[tuple[str, ...]]:
-    """The surest first."""
+class EdgeListing(NamedTuple):
+    head: list[str]
+    rows: list[tuple[str, ...]]
+    numeric: list[int]
+    key: list[str]  # sentences on what the columns mean
+
+
+def _listing(edges: Sequence[Edge], network: Network) -> EdgeListing:
+    """The surest first, and without the columns that are empty."""
+    edges, marks = sorted(edges, key=lambda edge: -(edge.confidence or 0)), group_marks(network)
     required = set(network.required)
-    has_directions = any(edge.direction_confidence is not None for edge in network.edges)
-    for edge in sorted(network.edges, key=lambda edge: -(edge.confidence or 0)):
-        basis = "assumed" if edge.assumed else "data"
-        confidences = [edge.confidence, *([edge.direction_confidence] if has_directions else [])]
-        effects = ("activates", "inhibits") if edge.directed else ("positive", "negative")
-        yield (
-            edge.source,
-            "→" if edge.directed else "—",
-            edge.target,
-            effects[edge.sign < 0] + ", undirected" * (not edge.directed),
-            "required" if (edge.source, edge.target) in required else basis,
-            *("–" if each is None else f"{each:.2f}" for each in confidences),
-        )
+
+    def verb(edge: Edge) -> str:
+        rule = "required" if (edge.source, edge.target) in required else "assumed"
+        return verb_of(edge) + f" ({rule})" * edge.assumed
+
+    columns: dict[str, list[str]] = {
+        "Source": [f"{edge.source} {marks.get(edge.source, '')}".rstrip() for edge in edges],
+        "": list(map(verb, edges)),
+        "Target": [edge.target for edge in edges],
+        "Confidence": [chance_text(edge.confidence) for edge in edges],
+        "Effect": list(map(effect_text, edges)),
+        "Donors": [donors_text(edge, network) for edge in edges],
+        "Direction": list(map(direction_text, edges)),
+        "Direction rests on": [edge.basis or "–" for edge in edges],
+    }
+    columns = {
+        name: cells
+        for at, (name, cells) in enumerate(columns.items())
+        if at < 4 or set(cells) != {"–"}
+    }
+    key = [COLUMN_MEANINGS[name] for name in columns if name in COLUMN_MEANINGS]
+    used = {edge.basis for edge in edges}
+    if bases := [f"“{basis}” is {meaning}" for basis, meaning in BASES.items() if basis in used]:
+        key.append(f"Of what a direction rests on, {'; '.join(bases)}.")
+    if any(edge.assumed and (edge.source, edge.target) not in required for edge in edges):
+        key.append("An assumed edge rests on the declared design alone.")
+    numeric = [at for at, name in enumerate(columns) if name in ("Confidence", "Effect", "Donors")]
+    return EdgeListing(list(columns), list(zip(*columns.values(), strict=True)), numeric, key)
 
 
 def _charts(result: Result) -> list[charts.Chart]:

@@ -9,6 +9,8 @@ from engine.data.experiment import Experiment
 from engine.interfaces.search import Progress
 from engine.load.provenance import Provenance
 from engine.network.network import Network
+from engine.network.shown import as_shown, verdict_of
+from engine.network.verdict import Verdict
 from engine.run.history import Checkpoint, Milestone, TracePoint
 from engine.run.loop import Device, Plan, Update
 from engine.run.methods import method_named
@@ -66,6 +68,16 @@ class Result:
     def chosen_method(self) -> str:
         """The one that found the network, also where `auto` chose it."""
         return self.network.chosen_method or self.method
+
+    @property
+    def verdict(self) -> Verdict:
+        """Also where the self-check has not run."""
+        return verdict_of(self.network, self.finished)
+
+    @property
+    def shown(self) -> Network:
+        """The network with that verdict, and with the candidates that are shown."""
+        return as_shown(self.network, self.finished)
 
     @property
     def plan(self) -> Plan:

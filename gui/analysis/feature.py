@@ -101,7 +101,7 @@ class Analysis(QObject):
         if topic.source is None:
             self._session.select(topic.target)
             return
-        edges = self._result.network.edges if self._result else ()
+        edges = self._result.shown.drawn if self._result else ()
         drawn = {(edge.target, edge.source): edge for edge in edges if not edge.directed}
         drawn |= {(edge.source, edge.target): edge for edge in edges}
         edge = drawn.get((topic.source, topic.target))

@@ -87,6 +87,5 @@ def _fill(row: QTreeWidgetItem, item: Item, activity: str) -> None:
 def _result(item: Item) -> str:
     if item.pending or item.cause or item.edges is None:
         return details(item)
-    return (
-        f"{counted(item.edges, 'edge')} in {duration(item.seconds or 0)}. {details(item)}".strip()
-    )
+    found = f"{counted(item.edges, 'edge')} in {duration(item.seconds or 0)}"
+    return f"{', '.join(filter(None, (found, item.verdict)))}. {details(item)}".strip()

@@ -1,51 +1,91 @@
 """The edges of the network on screen, as a sortable table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QPoint, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QFont
-from PySide6.QtWidgets import QHeaderView, QTreeView
+from PySide6.QtWidgets import QHeaderView, QTreeView, QWidget
 
+from engine.io.networks.wording import (
+    ALIKE,
+    BASES,
+    chance_text,
+    describe_edge,
+    donors_text,
+    effect_text,
+    group_lines,
+    group_marks,
+    verb_of,
+)
 from engine.names import natural_order
 from engine.network.network import Edge, Network
+from engine.network.shown import Candidate, with_candidates
+from engine.network.style import SURE_DIRECTION, is_doubtful
 from gui.session.session import Session
 from gui.shell.shell import Shell
 from gui.widgets.basic import ROOT, Index, Role, flatten
-from gui.widgets.graph.items import describe, effect_of
 from gui.widgets.graph.routing import Pair
-from gui.widgets.text import literal
-from gui.widgets.theme import colours
+from gui.widgets.layouts import vbox
+from gui.widgets.text import literal, plain_label
+from gui.widgets.theme import NOTICE_STYLE, colours
 
-HEADERS = ("Source", "Effect", "Target", "Confidence", "Direction")
-SOURCE, EFFECT, TARGET, CONFIDENCE, DIRECTION = range(len(HEADERS))
+HEADERS = ("Source", "Sign", "Target", "Confidence", "Direction", "Effect", "Donors")
+SOURCE, SIGN, TARGET, CONFIDENCE, DIRECTION, EFFECT, DONORS = range(len(HEADERS))
 MEANINGS = {
     CONFIDENCE: "Is the link real? From 0 to 1: how sure Cellwire is that one of the two acts on "
     "the other: whichever way for single cells, and this very way for time series. It is not the "
     "strength of the effect. With the paper preset of abc-rl, it is only the actor's own "
     "probability for the edge.",
-    DIRECTION: "Does the arrow point the right way? If the link is real, how sure Cellwire is that "
-    "the source acts on the target and not the reverse. Near 1 is sure; 0.5 is a coin toss. "
-    "Perturbing one of the two is the best way to settle it.",
+    DIRECTION: "Does the arrow point the right way, and what does that rest on? The number is how "
+    "sure Cellwire is, if the link is real, that the source acts on the target and not the "
+    f"reverse: 0.5 is a coin toss, and below {SURE_DIRECTION} it has a question mark.\n"
+    + "\n".join(f"{basis}: {meaning}" for basis, meaning in BASES.items()),
+    EFFECT: "How large is it? In standard deviations of the target, for one of the source.",
+    DONORS: "In how many donors' own cells the edge is found.",
 }
+LONGEST_NAME = 16  # letters
+NAMED_GROUPS, NAMED_IN_GROUP = 3, 6
 
 
-def _value(edge: Edge, column: int) -> str | float | None:
-    return (edge.source, effect_of(edge), edge.target, edge.confidence, edge.direction_confidence)[
-        column
-    ]
+def _text(edge: Edge, column: int, network: Network, marks: Mapping[str, str]) -> str:
+    if column == DIRECTION:
+        return _direction(edge)
+    return (
+        f"{edge.source} {marks.get(edge.source, '')}".rstrip(),
+        verb_of(edge),
+        edge.target,
+        chance_text(edge.confidence),
+        "",
+        effect_text(edge),
+        donors_text(edge, network),
+    )[column]
+
+
+def _direction(edge: Edge) -> str:
+    if not edge.directed:
+        return "unknown"
+    chance = edge.direction_confidence
+    number = "" if chance is None else f"{chance:.2f}" + "?" * is_doubtful(edge)
+    return f"{number} {edge.basis or ''}".strip() or "–"
 
 
 def _sort_key(edge: Edge, column: int) -> Any:
-    value = _value(edge, column)
-    return natural_order(value) if isinstance(value, str) else -1.0 if value is None else value
+    if column < CONFIDENCE:
+        return natural_order((edge.source, verb_of(edge), edge.target)[column])
+    numbers = edge.confidence, edge.direction_confidence, edge.effect, edge.donors
+    number = numbers[column - CONFIDENCE]
+    return -1.0 if number is None else abs(number)
 
 
 def _imposed(edge: Edge, rule: str, column: int, role: int) -> Any:
     """What sets the row of a rule apart, or None where it is like any other."""
     if role == Role.DisplayRole:
-        blank = column == DIRECTION or (column == EFFECT and rule == "forbidden")
-        return rule if column == CONFIDENCE else "–" if blank else None
+        if column == DIRECTION:
+            return "imposed" if rule == "required" else "–"
+        return (
+            rule if column == CONFIDENCE else "–" if (column, rule) == (SIGN, "forbidden") else None
+        )
     if role == Role.ForegroundRole:
         return colours().purple
     if role == Role.FontRole:
@@ -65,12 +105,15 @@ class EdgeModel(QAbstractTableModel):
 
     edges: Sequence[Edge] = ()
     _given: Sequence[Edge] = ()
+    _network: Network
+    _marks: dict[str, str]
     _rules: dict[Pair, str]
     _order = CONFIDENCE, Qt.SortOrder.DescendingOrder
 
     def set_network(self, network: Network) -> None:
         """Forbidden pairs have rows too, so that they can be seen and released."""
-        self._given = [*network.edges, *(Edge(*pair) for pair in network.forbidden)]
+        self._network, self._marks = network, group_marks(network)
+        self._given = [*network.drawn, *(Edge(*pair) for pair in network.forbidden)]
         self._rules = dict.fromkeys(network.required, "required")
         self._rules |= dict.fromkeys(network.forbidden, "forbidden")
         self.sort(*self._order)
@@ -79,6 +122,7 @@ class EdgeModel(QAbstractTableModel):
         self.beginResetModel()
         self._order, falling = (column, order), order == Qt.SortOrder.DescendingOrder
         self.edges = sorted(self._given, key=lambda edge: _sort_key(edge, column), reverse=falling)
+        self.edges.sort(key=lambda edge: isinstance(edge, Candidate))  # never among the findings
         self.endResetModel()
 
     def rowCount(self, parent: Index = ROOT) -> int:
@@ -98,13 +142,14 @@ class EdgeModel(QAbstractTableModel):
         if rule and (shown := _imposed(edge, rule, column, role)) is not None:
             return shown
         if role == Role.DisplayRole:
-            value = _value(edge, column)
-            return value if isinstance(value, str) else "–" if value is None else f"{value:.2f}"
+            return _text(edge, column, self._network, self._marks)
         if role == Role.ToolTipRole:
-            return literal(describe(edge))
-        if role == Role.ForegroundRole and column == EFFECT:
+            return literal(describe_edge(edge, self._network))
+        if role == Role.ForegroundRole and isinstance(edge, Candidate):
+            return colours().faint
+        if role == Role.ForegroundRole and column == SIGN:
             return colours().of_sign(edge.sign)
-        if role == Role.TextAlignmentRole and column >= CONFIDENCE:
+        if role == Role.TextAlignmentRole and column in (CONFIDENCE, EFFECT, DONORS):
             return Qt.AlignmentFlag.AlignCenter
         if role == Role.FontRole and edge.assumed:
             font = QFont()
@@ -114,8 +159,9 @@ class EdgeModel(QAbstractTableModel):
 
 
 def install(session: Session, shell: Shell) -> None:
-    table = EdgeTable(session)
-    dock = shell.docks.add("Edges", table, "right")
+    table, panel = EdgeTable(session), QWidget()
+    vbox((table, 1), table.groups, on=panel, spacing=0)
+    dock = shell.docks.add("Edges", panel, "right")
     table.menu_wanted.connect(shell.edge_menu_wanted)
     session.runner.run_created.connect(dock.raise_)
 
@@ -129,13 +175,15 @@ class EdgeTable(QTreeView):
         self.setTextElideMode(Qt.TextElideMode.ElideRight)  # a marker's site or dye comes last
         self._session, self._following = session, False
         self._edges = EdgeModel(self)
+        self.groups = plain_label(wrap=True, narrow=True, style=NOTICE_STYLE)
         self.setModel(self._edges)
         self.setAccessibleName("Edges")
         self.setSortingEnabled(True)
         self.sortByColumn(CONFIDENCE, Qt.SortOrder.DescendingOrder)
         self.header().setResizeContentsPrecision(0)  # the rows in view are enough to measure
-        for column in (EFFECT, CONFIDENCE, DIRECTION):
-            self.header().setSectionResizeMode(column, QHeaderView.ResizeMode.ResizeToContents)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.header().setMaximumSectionSize(LONGEST_NAME * self.fontMetrics().averageCharWidth())
+        self.header().setStretchLastSection(True)
         self.selectionModel().selectionChanged.connect(self._announce)
         self._edges.modelReset.connect(self._show_selection)
         session.selection_changed.connect(self._show_selection)
@@ -151,11 +199,24 @@ class EdgeTable(QTreeView):
     def _show_network(self) -> None:
         """The selection and the place in the list outlast the change."""
         scrolled = self.verticalScrollBar().value()
-        self._edges.set_network(self._session.network or Network((), ()))
-        measured = any(edge.direction_confidence is not None for edge in self._edges.edges)
+        network = with_candidates(self._session.network or Network((), ()))
+        self._edges.set_network(network)
+        edges = network.drawn
+        measured = any(edge.basis or edge.direction_confidence is not None for edge in edges)
         self.setColumnHidden(DIRECTION, not measured)
+        self.setColumnHidden(EFFECT, all(edge.effect is None for edge in edges))
+        self.setColumnHidden(DONORS, all(edge.donors is None for edge in edges))
+        self._show_groups(network)
         self.doItemsLayout()
         self.verticalScrollBar().setValue(scrolled)
+
+    def _show_groups(self, network: Network) -> None:
+        """A few of them; the tooltip has all."""
+        lines, every = group_lines(network, NAMED_IN_GROUP), group_lines(network)
+        more = [f"and {len(lines) - NAMED_GROUPS} more groups"] * (len(lines) > NAMED_GROUPS + 1)
+        self.groups.setText("\n".join([f"{ALIKE}:", *lines[: NAMED_GROUPS + 1 - len(more)], *more]))
+        self.groups.setToolTip(literal("\n".join(every)))
+        self.groups.setVisible(bool(lines))
 
     def _show_selection(self) -> None:
         pairs = [(edge.source, edge.target) for edge in self._edges.edges]

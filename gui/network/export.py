@@ -56,12 +56,15 @@ async def _export(session: Session, shell: Shell) -> None:
     path, width = chosen[0], kinds[chosen[1]][1]
     check_output(path, shell.files.inputs)
     # A part of a model is another model, and a report's command gives the run's best.
+    shown = None
     if (row := output_for(path)).suffix != REPORT:
-        result = replace(result, network=network if row.boolean else part, layout=positions)
+        result = replace(result, network=network, layout=positions)
+        shown = run.as_shown(network) if row.boolean else part
     caveat = await shell.files.write(
-        path, lambda to: write_output(result, to, None, width), "drawing"
+        path, lambda to: write_output(result, to, None, width, shown), "drawing"
     )
-    run.exported.add(result.network)
+    if shown is None or len(shown.edges) == len(network.edges):
+        run.exported.add(result.network)
     if caveat:
         dialogs.tell(shell, "About the export", caveat)
 

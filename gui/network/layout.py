@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from engine.network.layout import Style
 from engine.network.network import Network
+from engine.network.shown import with_candidates
 from engine.network.subnetwork import neighbourhood
 from gui.session.tasks import Tasks
 from gui.widgets.graph.drawing import Drawing, draw, pin, trace
@@ -63,6 +64,8 @@ class Layouts:
             self._given = {network: {name: positions[name] for name in network.nodes}}
 
     def part_of(self, network: Network) -> Network:
+        """With the candidates that are shown."""
+        network = with_candidates(network)
         if self.scope and self.scope.centre in network.nodes:
             return neighbourhood(network, *self.scope)
         return network

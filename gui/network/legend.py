@@ -3,30 +3,65 @@
 from PySide6.QtWidgets import QWidget
 
 from engine.network.network import Edge, Network
+from engine.network.shown import Candidate
+from engine.network.style import SURE_DIRECTION, is_doubtful
 from gui.widgets.graph.items import StrokeSample
-from gui.widgets.layouts import STRETCH, hbox
+from gui.widgets.layouts import STRETCH, hbox, vbox
 from gui.widgets.text import literal, plain_label
 
 ENTRIES = (
     ("activates", Edge("", ""), "More of the source gives more of the target."),
     ("inhibits", Edge("", "", sign=-1), "More of the source gives less of the target."),
     ("undirected", Edge("", "", directed=False), "The data cannot tell which acts on which."),
+    (
+        "direction in doubt",
+        Edge("", "", direction_confidence=0.5),
+        f"A hollow head: the chance that a link runs this way is below {SURE_DIRECTION}.",
+    ),
     ("assumed", Edge("", "", assumed=True), "It rests on your prior or design."),
     ("required", Edge("", "", assumed=True), "You asked for it: every network has it."),
-    ("wider: surer", Edge("", "", False, confidence=1.0), "An edge's width shows its confidence."),
+    ("candidate", Candidate("", ""), "Among the likeliest arrows, but not a finding."),
+    (
+        "wider: surer",
+        Edge("", "", False, confidence=1.0),
+        "Width is confidence, not direction or effect.",
+    ),
 )
+IN_ONE_ROW = 5
 
 
 class Legend(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.entries = {name: _entry(name, edge, meaning) for name, edge, meaning in ENTRIES}
-        hbox(STRETCH, *self.entries.values(), STRETCH, on=self, spacing=4)
+        self._rows = [
+            hbox(STRETCH, *own, STRETCH, spacing=4) for own in (self.entries.values(), ())
+        ]
+        vbox(*self._rows, on=self, spacing=0)
+        self._shown = list(self.entries)
 
     def explain(self, network: Network) -> None:
-        """Marks that most networks lack take room only where they occur."""
-        self.entries["assumed"].setVisible(any(edge.assumed for edge in network.edges))
-        self.entries["required"].setVisible(bool(network.required))
+        """Marks take room only where they occur."""
+        edges = network.edges
+        occurs = {
+            "undirected": not all(edge.directed for edge in edges),
+            "direction in doubt": any(map(is_doubtful, edges)),
+            "assumed": any(edge.assumed for edge in edges),
+            "required": bool(network.required),
+            "candidate": bool(network.candidates),
+        }
+        shown = [name for name in self.entries if occurs.get(name, bool(edges))]
+        if shown == self._shown:
+            return
+        self._shown = shown
+        first = len(shown) if len(shown) <= IN_ONE_ROW else (len(shown) + 1) // 2
+        for at, name in enumerate(shown):
+            for row in self._rows:
+                row.removeWidget(self.entries[name])
+            row = self._rows[at >= first]
+            row.insertWidget(row.count() - 1, self.entries[name])
+        for name, entry in self.entries.items():
+            entry.setVisible(name in shown)
 
 
 def _entry(name: str, edge: Edge, meaning: str) -> QWidget:

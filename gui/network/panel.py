@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt
@@ -13,6 +14,7 @@ from engine.io.networks.captions import TUNED
 from engine.names import counted
 from engine.network.layout import Style
 from engine.network.network import Network
+from engine.network.shown import with_candidates
 from engine.network.subnetwork import confident
 from engine.notes import with_code
 from gui.network.finder import Finder
@@ -20,6 +22,7 @@ from gui.network.history_bar import HistoryBar
 from gui.network.layout import Layouts, Scope
 from gui.network.legend import Legend
 from gui.network.threshold import Threshold
+from gui.network.verdict import VerdictBanner
 from gui.session.run import RunState
 from gui.session.session import Selection, Session
 from gui.shell.commands import Commands, has_network
@@ -73,6 +76,7 @@ class NetworkPanel(QWidget):
         self.stale = plain_label(STALE, wrap=True, style=NOTICE_STYLE)
         self.tuned = plain_label(TUNED, wrap=True, bold=True, style=NOTICE_STYLE)
         self.tuned.setToolTip("Its agreement with that reference says nothing about accuracy")
+        self.verdict = VerdictBanner()
         self.choice = plain_label(wrap=True, style=FINDING_STYLE)
         self.part, self.unfinished = Banner(FINDING_STYLE), Banner(FINDING_STYLE)
         self.view, self.history = NetworkView(), HistoryBar(session, commands)
@@ -91,7 +95,7 @@ class NetworkPanel(QWidget):
             button.setMinimumWidth(26)
         tools = self.finder, layout_button, *buttons, self.export_button
         top = hbox((self.heading, 1), *tools, spacing=3)
-        notices = self.tuned, self.choice, self.stale, self.unfinished, self.part
+        notices = self.verdict, self.tuned, self.choice, self.stale, self.unfinished, self.part
         below = self.legend, hbox((self.threshold, 1), (self.history, 1), spacing=4)
         self._picture = QWidget()
         vbox(top, *notices, (self.view, 1), *below, on=self._picture, margins=(8, 4), spacing=3)
@@ -118,7 +122,9 @@ class NetworkPanel(QWidget):
 
     def visible_part(self, network: Network) -> Network:
         """What the picture holds of a network, and so what an export does."""
-        return confident(self.layouts.part_of(network), self.threshold.least)
+        assert self._session.run
+        part = confident(self.layouts.part_of(network), self.threshold.least)
+        return replace(part, verdict=self._session.run.as_shown(network).verdict)
 
     def _add_commands(self, commands: Commands) -> None:
         commands.describe(COMMANDS)
@@ -170,6 +176,15 @@ class NetworkPanel(QWidget):
                 same = run.plan == session.plan.complete(run.plan.experiment)
             self.stale.setVisible(not same or run.inputs != session.inputs)
             self.unfinished.say("This search has not finished." * run.resumable, "Resume")
+            self._show_verdict()
+
+    def _show_verdict(self) -> None:
+        """Until the search rests, `auto` says here what it tries."""
+        run, network, live = self._session.run, self._shown, self._session.live
+        self.verdict.say(run.as_shown(network) if run and network and not live else None)
+        notes = with_code(network.notes, "auto_trial", "auto_choice") if network and live else []
+        self.choice.setText("".join(notes))
+        self.choice.setVisible(bool(notes))
 
     def _lay_out(self, style: Style) -> None:
         self.layouts.start_over(style)
@@ -194,7 +209,7 @@ class NetworkPanel(QWidget):
     def _keep_layout(self, drawing: Drawing) -> None:
         """A project keeps the picture of the whole, best network."""
         if (run := self._session.run) and run.latest and not self.layouts.scope:
-            if drawing.network is run.latest.best or not run.layout:
+            if self._shown is run.latest.best or not run.layout:
                 run.layout = drawing.positions
             else:
                 run.layout = {**run.layout, **self.layouts.pins}
@@ -265,8 +280,7 @@ class NetworkPanel(QWidget):
             self.finder.offer(network.nodes)
             self._describe()
             self.tuned.setVisible(network.tuned_on_answer)
-            self.choice.setText("".join(with_code(network.notes, "auto_trial", "auto_choice")))
-            self.choice.setVisible(bool(self.choice.text()))
+            self._show_verdict()
             self._shell.commands.refresh()
             if self._session.live:
                 self._session.show_network(network)
@@ -277,14 +291,16 @@ class NetworkPanel(QWidget):
         if not (self._shown and self.view.drawing):
             return
         whole, drawn, scope = self._shown, self.view.drawing.network, self.layouts.scope
-        edges = sum(item.isVisible() for item in self.view.edges.values())
-        self.threshold.count(len(drawn.edges) - edges)
+        whole, seen = with_candidates(whole), confident(drawn, self.threshold.least)
+        self.threshold.count(len(drawn.drawn) - len(seen.drawn))
         facts = [
             _some(len(drawn.nodes), len(whole.nodes), "node"),
-            _some(edges, len(whole.edges), "edge"),
+            _some(len(seen.edges), len(whole.edges), "edge"),
         ]
-        complete = (len(drawn.nodes), edges) == (len(whole.nodes), len(whole.edges))
-        if whole.score is not None and complete:
+        complete = (len(seen.nodes), len(seen.drawn)) == (len(whole.nodes), len(whole.drawn))
+        if whole.candidates:
+            facts.append(_some(len(seen.candidates), len(whole.candidates), "candidate"))
+        elif whole.score is not None and complete:
             facts.append(f"score {score_text(whole.score)}")
         self.heading.setText(", ".join(facts))
         self.heading.setToolTip(self.heading.text())

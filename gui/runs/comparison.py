@@ -36,6 +36,7 @@ MEASURES = {
     "accuracy": "The share of all possible arrows on which the two agree.",
     "SHD": "The pairs of nodes that differ: an extra, missing or misdirected edge counts once.",
     "AUPR": "The area under the precision-recall curve, as average precision.",
+    "signs": "Of the correct edges to which both networks give a sign, those with the same sign.",
 }
 ALONE = "Load a reference network, or make another run, to compare this one with."
 NO_CURVE = (
@@ -136,7 +137,7 @@ class ComparisonDialog(QDialog):
         for at, (name, meaning) in enumerate(MEASURES.items()):
             for place, label in enumerate((plain_label(name), self.values[name])):
                 label.setToolTip(literal(meaning))
-                grid.addWidget(label, at % 3, at // 3 * 2 + place)
+                grid.addWidget(label, at % 4, at // 4 * 2 + place)
         self._side.setFixedWidth(SIDE_LETTERS * self.fontMetrics().horizontalAdvance("x"))
         side = vbox(self.legend, grid, (self.plot, 1), on=self._side, spacing=14)
         side.setContentsMargins(4, 0, 0, 0)

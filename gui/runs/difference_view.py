@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
 from engine.network.difference import STATUSES, Difference, Status, meanings
-from engine.network.network import Edge
+from engine.network.network import Edge, Network
 from gui.widgets.graph.items import TAIL, Stroke, StrokeSample
 from gui.widgets.layouts import hbox, vbox
 from gui.widgets.text import plain_label
@@ -21,17 +21,19 @@ LINES: dict[Status, tuple[str, float, Qt.PenStyle]] = {
     "first": ("blue", 1.6, Qt.PenStyle.DashLine),
     "second": ("vermilion", 1.8, Qt.PenStyle.DotLine),
     "reversed": ("amber", 2.6, Qt.PenStyle.SolidLine),
+    "opposite": ("purple", 2.6, Qt.PenStyle.SolidLine),
 }
 
 
 class DifferenceStroke(Stroke):
-    """With a ring at the tail where directions differ. Signs do not count."""
+    """With a ring at the tail where directions differ, and a dot where signs do."""
 
     def __init__(self, status: Status, edge: Edge, points: list[QPointF], imposed: bool) -> None:
-        super().__init__(replace(edge, sign=1), points, imposed, LINES[status][1])
+        plain = replace(edge, sign=1, direction_confidence=None)
+        super().__init__(plain, points, imposed, LINES[status][1])
         self._status, self._ring_at = status, RING + imposed * (2 * TAIL + 1)
 
-    def tip(self) -> str:
+    def tip(self, network: Network) -> str:
         edge, link = self.edge, "→" if self.edge.directed else "–"
         return f"{edge.source} {link} {edge.target}: {MEANINGS[self._status]}"
 
@@ -40,9 +42,9 @@ class DifferenceStroke(Stroke):
         colour = getattr(colours, name)
         painter.strokePath(self.line, QPen(colour, width, pattern, Qt.PenCapStyle.FlatCap))
         painter.fillPath(self.head, colour)
-        if self._status == "reversed":
+        if self._status in ("reversed", "opposite"):
             painter.setPen(QPen(colour, 1.4))
-            painter.setBrush(colours.paper)
+            painter.setBrush(colours.paper if self._status == "reversed" else colour)
             centre = self.line.pointAtPercent(self.line.percentAtLength(self._ring_at))
             painter.drawEllipse(centre, RING, RING)
 
@@ -61,12 +63,15 @@ class DifferenceLegend(QWidget):
             "of the two gives a direction.</p>"
         )
         self._imposed = _sample("shared", True), plain_label("required by you", narrow=True)
-        entries = [(_sample(status, False), label) for status, label in self.labels.items()]
-        vbox(*(hbox(sample, (label, 1)) for sample, label in (*entries, self._imposed)), on=self)
+        self._entries = {key: (_sample(key, False), label) for key, label in self.labels.items()}
+        entries = (*self._entries.values(), self._imposed)
+        vbox(*(hbox(sample, (label, 1)) for sample, label in entries), on=self)
 
     def describe(self, difference: Difference) -> None:
         for status, label in self.labels.items():
             label.setText(f"{difference.count(status):,} {MEANINGS[status]}")
+        for widget in self._entries["opposite"]:
+            widget.setVisible(bool(difference.count("opposite")))
         for widget in self._imposed:
             widget.setVisible(bool(difference.imposed))
 

@@ -5,7 +5,9 @@ from weakref import WeakKeyDictionary
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTreeWidgetItem, QWidget
 
+from engine.io.networks.wording import SYMBOLS
 from engine.names import listed
+from engine.network.shown import verdict_of
 from gui.session.run import Run, RunState
 from gui.session.session import Session
 from gui.shell.commands import Commands
@@ -13,7 +15,7 @@ from gui.widgets.basic import action_button, flat_table
 from gui.widgets.layouts import STRETCH, hbox, vbox
 from gui.widgets.text import dataset_name, literal, score_text
 
-HEADERS = ("Name", "Method", "Settings", "Rules", "Edges", "Score", "State")
+HEADERS = ("Name", "Method", "Settings", "Rules", "Edges", "Score", "Verdict", "State")
 NAME, METHOD, SETTINGS = range(3)
 BUTTONS = {
     "Compare…": "compare",
@@ -86,6 +88,7 @@ class RunsPanel(QWidget):
             str(len(rules) or "–"),
             str(len(network.edges)) if network else "",
             score_text(network.score) if network and network.score is not None else "",
+            _verdict(run),
             _state(run),
         )
         if texts == tuple(item.text(column) for column in range(len(texts))):
@@ -110,6 +113,13 @@ def _settings(run: Run) -> str:
     preset, changes = plan.method.nearest_preset(plan.settings)
     changes |= {"seed": plan.seed} if plan.seed else {}
     return ", ".join([preset, *(f"{key}={value}" for key, value in changes.items())])
+
+
+def _verdict(run: Run) -> str:
+    if run.active or not run.latest:
+        return ""
+    status = verdict_of(run.latest.best, run.latest.progress.done).status
+    return f"{SYMBOLS[status]} {status}"
 
 
 def _state(run: Run) -> str:

@@ -13,6 +13,7 @@ from engine.interfaces.search import Swarm
 from engine.load.inputs import Inputs
 from engine.load.provenance import Provenance
 from engine.network.network import Network
+from engine.network.shown import as_shown
 from engine.run.history import Milestone
 from engine.run.loop import Plan, Update
 from engine.run.result import Result
@@ -78,6 +79,11 @@ class Run(QObject):
         result = Result.of(self.plan, self.latest, self.provenance, self.inputs.dataset)
         checkpoint = None if result.finished else self.search.checkpoint
         return replace(result, name=self.name, layout=self.layout, checkpoint=checkpoint)
+
+    def as_shown(self, network: Network) -> Network:
+        """One of its milestones, with a verdict and any candidates."""
+        latest = self.latest
+        return as_shown(network, bool(latest and latest.progress.done and network is latest.best))
 
     @property
     def version(self) -> Hashable:

@@ -16,7 +16,7 @@ AREAS = {
     "bottom": Qt.DockWidgetArea.BottomDockWidgetArea,
 }
 # In letters, so that a larger font gets more room.
-LEFT_WIDTH, RIGHT_WIDTH = 48, 58
+LEFT_WIDTH, RIGHT_WIDTH = 48, 63
 BOTTOM_SHARE = 0.3
 
 

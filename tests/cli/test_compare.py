@@ -45,6 +45,23 @@ def test_runs_and_rankings_give_the_same_measures(arguments, capsys):
     assert result["aupr"] == pytest.approx((1 + 2 / 3) / 2)
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "signs"),
+    [
+        ("t.csv", "source,target\nA,B\nB,C\n", None),
+        ("t.sif", "A pd B\nB pd C\n", None),
+        ("t.csv", "source,target,sign\nA,B,-1\nB,C,\n", "0 of 1"),
+        ("t.sif", "A inhibits B\nB activates C\n", "1 of 2"),
+    ],
+)
+def test_signs_count_only_where_the_reference_gives_them(name, text, signs, tmp_path, capsys):
+    (tmp_path / name).write_text(text)
+    assert run_command(["compare", "p.cellwire", name, "-o", "d.svg"]) == 0
+    measures = dict(line.split(maxsplit=1) for line in capsys.readouterr().out.splitlines())
+    assert (measures["F1"], measures.get("signs")) == ("1.000", signs)
+    assert ("opposite signs (1)" in (tmp_path / "d.svg").read_text("utf-8")) == bool(signs)
+
+
 def test_unfinished_run_is_named(tmp_path, capsys):
     stopped = replace(read_project(tmp_path / "p.cellwire")[0], finished=False)
     add_to_project([stopped], tmp_path / "stopped.cellwire")

@@ -121,6 +121,8 @@ def test_each_item_keeps_the_settings_and_data_it_was_added_with(queuer, user, w
     assert (len(first.network.nodes), len(second.network.nodes)) == (4, 3)
     assert first.settings != second.settings
     assert [row["preset"] for row in queuer.summary()] == ["standard", "quick"]
+    assert queuer.summary()[0]["verdict"] == first.verdict.status
+    assert first.verdict.status in queuer.column(RESULT)[0]
     assert queuer.column(STATE) == ["Done", "Done"]
     assert queuer.column(RESULT)[0].startswith(f"{len(first.network.edges)} edge")
     saved = {path.suffix for path in queuer.items[0].folder.iterdir()}

@@ -1,11 +1,14 @@
 """What a network carries besides its edges, and the reference that it may be tuned on."""
 
+from dataclasses import replace
+
 import pytest
 from PySide6.QtCore import Qt
 
 from engine.data.design import Intervention
-from engine.network.network import Contribution, InferredTarget
-from gui.network.edge_table import DIRECTION
+from engine.network.network import Contribution, Edge, InferredTarget
+from engine.network.verdict import Verdict
+from gui.network.edge_table import DIRECTION, DONORS, SOURCE
 from gui.shell.examples import example_files
 
 
@@ -52,9 +55,69 @@ def test_direction_has_a_column_once_it_is_measured(searching, window, scripted)
     scripted.revision = {"confidence": 1.0, "direction_confidence": 0.75}
     searching.wait(lambda: not window.edges.isColumnHidden(DIRECTION))
     model = window.edges.model()
-    assert model.index(0, DIRECTION).data() == "0.75"
+    assert model.index(0, DIRECTION).data() == "0.75?"
     meaning = model.headerData(DIRECTION, Qt.Orientation.Horizontal, Qt.ItemDataRole.ToolTipRole)
     assert "coin toss" in meaning
+
+
+def cells_of(table):
+    model = table.model()
+    columns = [at for at in range(model.columnCount()) if not table.isColumnHidden(at)]
+    return [[model.index(row, at).data() for at in columns] for row in range(model.rowCount())]
+
+
+def test_verdict_stands_above_the_network_with_its_reasons_a_click_away(finish, user, window):
+    finish(verdict=Verdict("unsupported", ("It missed <b>drug</b>.",), ("Treat Mek.",)))
+    banner = window.network.verdict
+    assert banner.isVisible() and "Unsupported" in banner.headline.text()
+    assert "✕ unsupported" in cells_of(window.runs.panel.table)[0]
+    user.click(banner.button)
+    assert user.answer().endswith("• It missed <b>drug</b>.\nWhat would help:\n• Treat Mek.")
+
+
+def test_paused_and_earlier_networks_are_unchecked(searching, window):
+    banner = window.network.verdict
+    assert not banner.isVisible()
+    searching.run.pause()
+    assert banner.isVisible() and "Unchecked" in banner.headline.text()
+    window.commands["earlier"].trigger()
+    searching.wait(lambda: len(searching.network.edges) == 2)
+    searching.click(banner.button)
+    assert "before the end of its search" in searching.answer()
+
+
+def test_table_and_tooltip_give_effect_basis_donors_and_group(finish, window):
+    edge = Edge("Raf", "Mek", True, -1, 0.95, False, 0.6, -0.4, "shape", 6)
+    finish(edges=(edge,), donors=8, alike=(("Raf", "Erk"),))
+    assert cells_of(window.edges) == [
+        ["Raf ≈1", "inhibits", "Mek", "0.95", "0.60? shape", "−0.40", "6 of 8"]
+    ]
+    assert window.edges.groups.text().endswith("≈1 Raf, Erk")
+    view = window.network.view
+    assert [name for name, node in view.nodes.items() if node.mark] == ["Raf", "Erk"]
+    item = view.edges["Raf", "Mek"]
+    assert all(part in item.toolTip() for part in ("in doubt", "shape", "6 of 8", "from Erk"))
+    assert item.stroke.head.isEmpty()  # it has only the hollow one
+    assert window.network.legend.entries["direction in doubt"].isVisible()
+
+
+def test_candidates_fill_an_empty_canvas_and_lead_to_their_evidence(finish, user, window, tmp_path):
+    likeliest = Edge("Raf", "Mek", confidence=0.3)
+    finish(edges=(), candidates=(likeliest, replace(likeliest, source="Erk", confidence=0.1)))
+    panel, table = window.network, window.edges
+    assert panel.heading.text() == "4 nodes, 0 edges, 2 candidates"
+    assert "not findings" in panel.verdict.candidates.text() and table.isColumnHidden(DONORS)
+    assert cells_of(table)[0] == ["Raf", "may activate", "Mek", "0.30"]
+    user.click(table.viewport(), table.visualRect(table.model().index(0, SOURCE)).center())
+    evidence = window.analysis.evidence
+    assert (evidence.source.currentText(), evidence.target.currentText()) == ("Raf", "Mek")
+    assert panel.view.edges["Raf", "Mek"].highlighted
+
+    panel.threshold.slider.setValue(20)
+    window.commands["export"].trigger()
+    user.name_file(tmp_path / "figure.svg")
+    figure = (tmp_path / "figure.svg").read_text("utf-8")
+    assert "Unchecked" in figure and "n0&#45;&gt;n1" in figure and "n2&#45;&gt;n1" not in figure
 
 
 def test_ranking_is_exported_with_a_note_if_it_was_not_measured(finish, user, window, tmp_path):

@@ -151,7 +151,7 @@ def test_method_that_takes_over_starts_plots_and_history_anew(two_methods, user,
     window.docks.all["Time courses"].hide()
     window.docks.all["Live plots"].show()
     live = window.live
-    assert window.network.choice.text() == CHOICE
+    assert CHOICE in window.notes.toPlainText()
     assert live.best_curve.getData()[1].tolist() == [3, 4]
     assert window.network.history.slider.maximum() == 1
     assert live.score.isVisible()

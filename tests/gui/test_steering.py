@@ -81,7 +81,7 @@ def test_edge_is_required_from_the_network_then_undone_and_redone(found, window)
     second = found.run
     assert second.plan.experiment.start.arrows
     assert view.edges[AKT, "Erk"].edge.assumed
-    assert [AKT, "activates", "Erk", "required", "–"] in rows(window.edges)
+    assert rows(window.edges)[0][:5] == [AKT, "activates", "Erk", "required", "imposed"]
     assert not window.network.stale.isVisible()
 
     window.activateWindow()
@@ -182,7 +182,7 @@ def test_runs_are_compared_with_each_other_and_with_a_file(found, window, tmp_pa
     (tmp_path / "truth.csv").write_text("source,target\nraf,mek\nRaf,Erk\n")
     found.click(dialog.load_button)
     found.name_file(tmp_path / "truth.csv")
-    assert [label.text()[0] for label in dialog.legend.labels.values()] == list("1210")
+    assert [label.text()[0] for label in dialog.legend.labels.values()] == list("12100")
     values = {name: label.text() for name, label in dialog.values.items()}
     assert (values["precision"], values["recall"], values["SHD"]) == ("0.333", "0.500", "3")
     assert dialog.plot.isVisible()

@@ -42,3 +42,19 @@ def test_directed_networks_agree_with_counting_in_matrices(seed):
     assert result.f1 == pytest.approx(2 * (found & true).sum() / (found.sum() + true.sum()))
     assert result.accuracy == pytest.approx(1 - wrong.sum() / 42)
     assert result.shd == np.triu(wrong | wrong.T).sum()
+
+
+@pytest.mark.parametrize(
+    ("found", "reference", "correct", "compared"),
+    [
+        ([Edge("A", "B"), Edge("B", "C", sign=-1)], [Edge("a", "b"), Edge("b", "c")], 1, 2),
+        ([Edge("A", "B")], [Edge("A", "B", sign=0)], 0, 0),
+        ([Edge("A", "B")], [Edge("B", "A")], 0, 0),
+        ([Edge("A", "B", False, -1)], [Edge("B", "A", sign=-1)], 1, 1),
+        ([Edge("A", "B")], [Edge("A", "B"), Edge("A", "B", sign=-1)], 0, 0),
+        ([Edge("A", "B")], [Edge("A", "B"), Edge("B", "A", sign=-1)], 1, 1),
+    ],
+)
+def test_signs_count_on_correct_edges_to_which_both_give_one(found, reference, correct, compared):
+    result = compare(*(Network(tuple("ABC"), tuple(edges)) for edges in (found, reference)))
+    assert (result.signs_correct, result.signs_compared) == (correct, compared)

@@ -1,6 +1,7 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from engine.data.design import Intervention
@@ -13,6 +14,7 @@ from engine.io.networks.captions import TUNED
 from engine.load.dataset import read_dataset
 from engine.load.provenance import InputFile, Provenance
 from engine.network.network import Edge, InferredTarget, Network
+from engine.network.verdict import Verdict
 from engine.notes import Note
 from engine.report import charts
 from engine.report.page import report
@@ -25,6 +27,7 @@ from tests.report.reading import Page
 NAMES = ("p44/42", "NF-κB", "HLA-DR", "14-3-3", 'a "b" <c>', "=SUM(A1)", "<script>", "{{ 1 }}&lt;")
 SERIES = read_dataset([EXAMPLE_FOLDER / "series" / "series.csv"]).data
 CELLS = Snapshots(NAMES, abs(SERIES.values), NAMES[-2:], SERIES.series_of % 2)
+CLEAN = Snapshots(NAMES, np.random.default_rng(0).normal(size=(900, 8)), ("a",), np.zeros(900, int))
 EDGES = (
     Edge(NAMES[0], NAMES[1], confidence=0.6, direction_confidence=0.9),
     Edge(NAMES[4], NAMES[6], sign=-1, confidence=0.95, assumed=True),
@@ -75,11 +78,40 @@ def test_names_stay_text_everywhere_and_nothing_is_loaded():
 
 
 def test_edge_table_has_the_surest_edge_first():
-    assert Page(report(made())).texts("#edges")[6:] == [
-        *(NAMES[4], "→", NAMES[6], "inhibits", "assumed", "0.95", "–"),
-        *(NAMES[0], "→", NAMES[1], "activates", "data", "0.60", "0.90"),
-        *(NAMES[5], "—", NAMES[7], "positive, undirected", "data", "–", "–"),
+    assert Page(report(made())).texts("#edges") == [
+        *("Source", "Target", "Confidence", "Direction"),
+        *(NAMES[4], "inhibits (assumed)", NAMES[6], "0.95", "–"),
+        *(NAMES[0], "activates", NAMES[1], "0.60", "0.90"),
+        *(NAMES[5], "rises with", NAMES[7], "–", "unknown"),
     ]
+
+
+def test_edge_table_has_effect_donors_and_what_each_direction_rests_on():
+    edge = replace(EDGES[0], direction_confidence=0.7, effect=-0.31, basis="shape", donors=6)
+    page = Page(report(made(network={"edges": (edge,), "donors": 8})))
+    assert page.texts("#edges")[-5:] == ["0.60", "−0.31", "6 of 8", "0.70, in doubt", "shape"]
+    assert "which no treatment confirms" in page.text("main")
+
+
+@pytest.mark.parametrize("status", ["supported", "unchecked", "unsupported", None])
+def test_verdict_leads_and_no_clean_bill_stands_beside_a_doubt(status):
+    verdict = status and Verdict(status, ("It tried <b>this</b>.",), ("Add a tube.",))
+    result = replace(made(network={"verdict": verdict}), experiment=Experiment(CLEAN))
+    page = Page(report(result))
+    assert (status or "unchecked").capitalize() + ":" in page.text("header")
+    assert page.texts("#reasons") == list(result.verdict.reasons)
+    assert page.texts("#advice") == list(result.verdict.advice)
+    assert ("No fault showed" in page.text("main")) == (status == "supported")
+
+
+def test_candidates_and_groups_are_apart_from_the_edges():
+    candidates = (Edge(NAMES[6], NAMES[0], sign=-1, confidence=0.3),)
+    network = {"edges": (), "candidates": candidates, "alike": (NAMES[5:7],)}
+    page = Page(report(made(network=network)))
+    assert not page.texts("#edges") and "No edge was sure enough" in page.text("main")
+    assert page.texts("#candidates")[3:] == ["<script> ≈1", "may inhibit", NAMES[0], "0.30"]
+    assert page.texts("#alike") == ["≈1 =SUM(A1), <script>"]
+    assert "candidate, not a finding" in page.texts("#network")
 
 
 def test_figure_has_the_users_layout():

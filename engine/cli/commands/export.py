@@ -5,6 +5,7 @@ import argparse
 from engine.cli.options import add_outputs, add_project
 from engine.cli.output import note
 from engine.io.figures.page_sizes import WIDTHS, check_width
+from engine.io.networks.wording import verdict_text
 from engine.project.file import run_number
 from engine.project.recovery import recover
 from engine.report.outputs import OUTPUTS, check_output, output_for, write_outputs
@@ -34,6 +35,7 @@ def execute(options: argparse.Namespace) -> None:
             note("--width is not used: no output is a figure.")
     if not result.finished:
         note("This run did not finish: this is its best network so far.")
+    note(verdict_text(result.verdict))
     note(*write_outputs(result, options.output, options.width))
     written = ", ".join(map(str, dict.fromkeys(options.output)))
     print(f"Wrote run {number} of {len(results)} to {written}.")

@@ -18,6 +18,7 @@ LINES: dict[Status, dict[str, object]] = {
     "first": {"color": ACTIVATION, "style": "dashed", "penwidth": 1.6},
     "second": {"color": INHIBITION, "style": "dotted", "penwidth": 1.8},
     "reversed": {"color": "#E69F00", "style": "solid", "penwidth": 2.4},
+    "opposite": {"color": "#AE4A8E", "style": "solid", "penwidth": 2.4},
 }
 
 
@@ -46,6 +47,7 @@ def write_difference(
     entries = {
         f"{meaning} ({difference.count(status)})": _style(status, True, False)
         for status, meaning in meanings.items()
+        if status != "opposite" or difference.count(status)
     }
     if difference.imposed:
         entries["required by the user"] = _style("shared", False, True)
@@ -54,6 +56,6 @@ def write_difference(
 
 
 def _style(status: Status, directed: bool, imposed: bool) -> dict[str, object]:
-    tail = ("odot" if status == "reversed" else "") + ("box" if imposed else "")
+    tail = {"reversed": "odot", "opposite": "dot"}.get(status, "") + ("box" if imposed else "")
     ends = {"arrowhead": "normal" if directed else "none", "arrowtail": tail or "none"}
     return LINES[status] | ends | {"dir": "both", "arrowsize": 0.6}

@@ -4,6 +4,7 @@ import math
 import os
 import struct
 import sys
+import textwrap
 import zlib
 from collections.abc import Callable
 from functools import cache, partial
@@ -11,12 +12,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.io.figures.page_sizes import LEGIBLE_ZOOM, POINTS_PER_MM, WIDTHS, fit_page
-from engine.io.networks.captions import TUNED
+from engine.io.networks.captions import labels
 from engine.io.networks.dot import graphviz_point, literal
+from engine.io.networks.wording import ALIKE, candidates_note, group_lines, group_marks
 from engine.names import listed
 from engine.network.layered_layout import NODE_HEIGHT, Positions, node_width
 from engine.network.network import Edge, Network
-from engine.network.style import FILL, FONT, NEUTRAL, edge_style, edge_width
+from engine.network.shown import Candidate
+from engine.network.style import (
+    ALIKE_FILL,
+    FILL,
+    FONT,
+    NEUTRAL,
+    edge_style,
+    edge_width,
+    is_doubtful,
+)
 
 if TYPE_CHECKING:
     from pygraphviz import AGraph
@@ -28,6 +39,7 @@ POINTS_PER_INCH = 72
 STDERR = 2
 MAX_ROUTED_NODES, MAX_ROUTED_EDGES = 120, 250
 NAMED_RULES = 4
+CAPTION_LETTERS = 76  # a line of so many fits one column
 REQUIRED: dict[str, object] = {"dir": "both", "arrowtail": "box"}
 
 # In points.
@@ -38,7 +50,7 @@ ARROW = 10.0  # the length of a head of size 1
 HALO = 5.0  # edges end this far from a box, so that a slanted bar stays clear of it
 LEGEND_LINE = 24.0
 LEGEND_LETTER = 5.4
-LEGEND_ROW = 19.0
+LEGEND_ROW, CAPTION_ROW = 19.0, 13.0
 
 
 def _figure(kind: str, network: Network, positions: Positions, width: float | None = None) -> bytes:
@@ -96,14 +108,25 @@ def _draw(network: Network, positions: Positions) -> "AGraph":
         ),
     )
     add_legend(graph, _legend_entries(network), network, positions)
-    captions = [TUNED] if network.tuned_on_answer else []
+    for name, mark in group_marks(network).items():
+        if name in network.nodes:
+            x, y = positions[name]
+            corner = graphviz_point(x + node_width(name) / 2 + 3, y - NODE_HEIGHT / 2 - 3)
+            node = graph.get_node(f"n{network.nodes.index(name)}")
+            node.attr.update(fillcolor=ALIKE_FILL, xlabel=mark, xlp=corner)
+    if captions := _captions(network):
+        _add_caption(graph, captions, [positions[name] for name in network.nodes])
+    return graph
+
+
+def _captions(network: Network) -> list[str]:
+    captions = [*labels(network), *filter(None, [candidates_note(network)])]
     if network.forbidden:
         pairs = [" → ".join(pair) for pair in network.forbidden]
         captions.append(f"Forbidden by the user: {listed(pairs, NAMED_RULES)}")
-    if captions:
-        text = "\\n".join(map(literal, captions))
-        _add_caption(graph, text, [positions[name] for name in network.nodes])
-    return graph
+    if groups := group_lines(network, NAMED_RULES):
+        captions.append(f"{ALIKE}: {'; '.join(groups)}")
+    return captions
 
 
 def draw_network(
@@ -115,7 +138,7 @@ def draw_network(
         _load_fonts_quietly()
     graph = AGraph(name="network", directed=True, strict=False)
     # Routing around nodes takes minutes on a large network, and helps little there.
-    routed = len(network.nodes) <= MAX_ROUTED_NODES and len(network.edges) <= MAX_ROUTED_EDGES
+    routed = len(network.nodes) <= MAX_ROUTED_NODES and len(network.drawn) <= MAX_ROUTED_EDGES
     splines = "true" if routed else "line"
     graph.graph_attr.update(splines=splines, esep="+2", margin=0, outputorder="edgesfirst")
     graph.node_attr.update(fontname=FONT, fontsize=NAME_SIZE, shape="box", margin=0)
@@ -133,8 +156,8 @@ def draw_network(
             color="transparent",
             penwidth=2 * HALO,
         )
-    pairs = {(edge.source, edge.target) for edge in network.edges if edge.source != edge.target}
-    for edge in network.edges:
+    pairs = {(edge.source, edge.target) for edge in network.drawn if edge.source != edge.target}
+    for edge in network.drawn:
         look = style(edge)
         if (edge.target, edge.source) in pairs:
             look = look | _lane(edge, positions, look)
@@ -194,12 +217,17 @@ def _legend_entries(network: Network) -> dict[str, dict[str, object]]:
         entries["activates"] = edge_style(Edge("", ""))
     if any(edge.sign < 0 for edge in edges):
         entries["inhibits"] = edge_style(Edge("", "", sign=-1))
+    if doubtful := next(filter(is_doubtful, sorted(edges, key=lambda edge: -edge.sign)), None):
+        hollow = Edge("", "", sign=doubtful.sign, direction_confidence=0.5)
+        entries["hollow: direction in doubt"] = edge_style(hollow) | {"color": NEUTRAL}
     if not all(edge.directed for edge in edges):
         entries["direction unknown"] = plain
     if any(edge.assumed for edge in edges):
         entries["assumed"] = plain | {"style": "dashed"}
     if network.required:
         entries["required by the user"] = plain | {"style": "dashed"} | REQUIRED
+    if network.candidates:
+        entries["candidate, not a finding"] = edge_style(Candidate("", ""))
     if any(edge.confidence is not None for edge in edges):
         for level in (0.25, 1.0):
             entries[f"confidence {level:g}"] = plain | {"penwidth": edge_width(level)}
@@ -237,15 +265,17 @@ def add_legend(
         graph.add_edge(start, end, **style)
 
 
-def _add_caption(graph: "AGraph", text: str, places: list[tuple[float, float]]) -> None:
+def _add_caption(graph: "AGraph", captions: list[str], places: list[tuple[float, float]]) -> None:
     """Above the network, where cropping the legend away does not remove it."""
     xs, ys = zip(*places, strict=True)
-    middle, top = (min(xs) + max(xs)) / 2, min(ys) - NODE_HEIGHT - 16
+    letters = max(CAPTION_LETTERS, int((max(xs) - min(xs)) / LEGEND_LETTER))
+    lines = [line for caption in captions for line in textwrap.wrap(caption, letters)]
+    top = min(ys) - NODE_HEIGHT - 10 - CAPTION_ROW * len(lines) / 2
     graph.add_node(
         "caption",
-        label=text,
+        label="\\n".join(map(literal, lines)),
         shape="none",
-        fontsize=10,
+        fontsize=LEGEND_SIZE,
         height=0.2,
-        pos=graphviz_point(middle, top),
+        pos=graphviz_point((min(xs) + max(xs)) / 2, top),
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from engine.io.networks.captions import TUNED
+from engine.io.networks.captions import labels
 from engine.io.networks.identifiers import identifiers
 from engine.network.boolean_rules import Is, Join, rules
 from engine.network.network import Edge, Network
@@ -12,7 +12,7 @@ SYNCHRONOUS = "All genes step together. Noise and perturbations are left out."
 
 def bnet(network: Network) -> bytes:
     ids = identifiers(network.nodes)
-    remarks = [SYNCHRONOUS, *([TUNED] if network.tuned_on_answer else [])]
+    remarks = [SYNCHRONOUS, *labels(network)]
     remarks += [f"{ids[name]} = {' '.join(name.splitlines())}" for name in ids if ids[name] != name]
     lines = ["targets, factors", *(f"# {remark}" for remark in remarks)]
     for name, (inputs, formula) in rules(network).items():

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from engine.data.design import Perturbation
 from engine.data.time_unit import UNKNOWN_UNIT, TimeUnit
+from engine.io.networks.wording import HEADLINES
 from engine.names import listed
 from engine.network.network import InferredTarget, Network
 from engine.notes import Note
@@ -12,6 +13,12 @@ from engine.notes import Note
 TUNED = "Tuned on the answer: the search saw a reference network."
 
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
+
+
+def labels(network: Network) -> list[str]:
+    """The sentences that go with a network into every file that has room for them."""
+    verdict = [HEADLINES[network.verdict.status]] if network.verdict else []
+    return verdict + [TUNED] * network.tuned_on_answer
 
 
 def expected_time(seconds: float) -> str:

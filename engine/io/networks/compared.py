@@ -13,8 +13,8 @@ THRESHOLDED = f"is a ranking: its edges are the pairs of confidence {MIN_CONFIDE
 
 
 def read_compared(path: Path) -> Network:
-    """The network has a ranking only if the file is one."""
-    network = read_network(path)
+    """The network has a ranking only if the file is one. A sign that is not given is 0."""
+    network = read_network(path, unsigned=0)
     if path.suffix.lower() in GRAPH_SUFFIXES or has_columns(path, ("source", "target", "directed")):
         return network
     nodes = network.nodes

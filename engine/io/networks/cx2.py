@@ -1,34 +1,26 @@
 """Cytoscape Exchange 2, for Cytoscape and NDEx, with a visual style like the figure's."""
 
 import json
-import math
 from collections.abc import Mapping
 from typing import Any
 
+from engine.io.networks.attributes import EDGE_TYPES, GRAPH_TYPES, graph_values
+from engine.io.networks.captions import labels
 from engine.io.networks.sif import relation_of
 from engine.network.layered_layout import NODE_HEIGHT, Positions, node_width
 from engine.network.network import Edge, Network
-from engine.network.style import ACTIVATION, FILL, INHIBITION, NEUTRAL, edge_width
+from engine.network.style import ACTIVATION, FILL, INHIBITION, NEUTRAL, edge_style, edge_width
 
 _TYPES = {
-    "networkAttributes": {
-        "name": "string",
-        "description": "string",
-        "score": "double",
-        "tuned_on_answer": "boolean",
-        "forbidden": "string",
-    },
-    "nodes": {"name": "string", "width": "double"},
-    "edges": {
-        "interaction": "string",
-        "directed": "boolean",
-        "sign": "integer",
-        "confidence": "double",
-        "assumed": "boolean",
-        "direction_confidence": "double",
-        "imposed": "string",
-    },
+    owner: {key: "integer" if kind == "int" else kind for key, kind in kinds.items()}
+    for owner, kinds in {
+        "networkAttributes": {"name": "string", "description": "string", **GRAPH_TYPES},
+        "nodes": {"name": "string", "width": "double"},
+        "edges": {"interaction": "string", **EDGE_TYPES, "head": "string"},
+    }.items()
 }
+# Cytoscape's names for Graphviz's heads.
+_HEADS = {"normal": "triangle", "tee": "tee", "onormal": "open_delta", "obox": "open_square"}
 
 
 def cx2(network: Network, positions: Positions) -> bytes:
@@ -53,7 +45,7 @@ def cx2(network: Network, positions: Positions) -> bytes:
                 "id": at,
                 "s": ids[edge.source],
                 "t": ids[edge.target],
-                "v": {"interaction": relation_of(edge), **values},
+                "v": {"interaction": relation_of(edge), **values, "head": _head(edge)},
             }
             for at, (edge, values) in enumerate(
                 zip(network.edges, network.edge_values(), strict=True)
@@ -75,26 +67,21 @@ def cx2(network: Network, positions: Positions) -> bytes:
 
 
 def _about(network: Network) -> dict[str, object]:
-    about: dict[str, object] = {
-        "name": "Cellwire network",
-        "description": "Blue activates and vermilion inhibits. A dashed edge is assumed, a wider "
-        "one is more confident, and one without a head has no known direction.",
-        "tuned_on_answer": network.tuned_on_answer,
-    }
-    if network.score is not None and math.isfinite(network.score):  # JSON has no infinity
-        about["score"] = network.score
-    if network.forbidden:
-        about["forbidden"] = json.dumps(network.forbidden, ensure_ascii=False)
-    return about
+    key = (
+        "Blue activates and vermilion inhibits. A dashed edge is assumed, and a wider one is more "
+        "confident. A hollow head marks a doubtful direction, and no head an unknown one."
+    )
+    description = " ".join([*labels(network), key])
+    return {"name": "Cellwire network", "description": description, **graph_values(network)}
+
+
+def _head(edge: Edge) -> str:
+    return _HEADS.get(str(edge_style(edge)["arrowhead"]), "none")
 
 
 def _style() -> dict[str, object]:
     colours = _discrete("edges", "sign", {1: ACTIVATION, -1: INHIBITION})
-    heads = {
-        relation_of(Edge("", "", sign=sign, assumed=assumed)): head
-        for sign, head in ((1, "triangle"), (-1, "tee"))
-        for assumed in (False, True)
-    }
+    heads = {head: head for head in _HEADS.values()}
     thin, wide = edge_width(0.0), edge_width(1.0)
     widths = [
         {"max": 0.0, "maxVPValue": thin, "includeMin": False, "includeMax": False},
@@ -128,7 +115,7 @@ def _style() -> dict[str, object]:
         "edgeMapping": {
             "EDGE_LINE_COLOR": colours,
             "EDGE_TARGET_ARROW_COLOR": colours,
-            "EDGE_TARGET_ARROW_SHAPE": _discrete("edges", "interaction", heads),
+            "EDGE_TARGET_ARROW_SHAPE": _discrete("edges", "head", heads),
             "EDGE_LINE_STYLE": _discrete("edges", "assumed", {True: "dashed", False: "solid"}),
             "EDGE_WIDTH": _mapping("CONTINUOUS", "edges", "confidence", map=widths),
         },

@@ -3,7 +3,8 @@
 import html
 from collections.abc import Mapping
 
-from engine.io.networks.captions import TUNED
+from engine.io.networks.attributes import graph_values
+from engine.io.networks.captions import labels
 from engine.io.networks.graphml import xml_safe
 from engine.io.networks.identifiers import identifiers
 from engine.network.layered_layout import NODE_HEIGHT, Positions
@@ -13,7 +14,11 @@ from engine.network.style import FILL, FONT, edge_style
 
 def dot(network: Network, positions: Positions) -> bytes:
     ids = _node_ids(network)
-    about = {"score": network.score, "label": TUNED if network.tuned_on_answer else None}
+    about = {
+        key: xml_safe(value).replace("\\", "\\\\") if isinstance(value, str) else value
+        for key, value in graph_values(network).items()
+    }
+    about["label"] = "\\n".join(labels(network)) or None
     look = {"shape": "box", "style": "rounded,filled", "color": FILL, "height": 0.36}
     lines = [
         f"graph {_attributes(about | {'splines': True})}",

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import InputError
+from engine.io.networks.attributes import later_fields
 from engine.io.networks.graphml import read_graphml
 from engine.io.networks.sif import read_sif, sif_edges
 from engine.io.tables.cell_values import MISSING, parse_number
@@ -13,6 +14,8 @@ from engine.io.tables.records import Record, read_records
 from engine.network.network import Edge, Network
 
 COLUMNS = ("source", "target", "directed", "sign", "confidence", "assumed", "direction_confidence")
+LATER_COLUMNS = ("effect", "basis")  # after the two labels, which were there before them
+DONORS_COLUMN = "donors"  # written only where there are several
 TUNED_COLUMN = "tuned_on_answer"  # written only where it is true
 IMPOSED_COLUMN = "imposed"  # written only where the user gave rules
 GRAPH_SUFFIXES = (".graphml", ".sif")
@@ -21,14 +24,17 @@ _TRUTHS = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0
 _SIGNS = {"1": 1, "-1": -1, "+": 1, "-": -1, "activates": 1, "inhibits": -1, "?": 0}
 
 
-def read_network(path: Path) -> Network:
-    """An edge table, of which only `source` and `target` are needed, GraphML or SIF."""
+def read_network(path: Path, unsigned: int = 1) -> Network:
+    """An edge table, of which only `source` and `target` are needed, GraphML or SIF.
+
+    `unsigned` is the sign of an edge that has none.
+    """
     if path.suffix.lower() == ".graphml":
-        return read_graphml(path)
+        return read_graphml(path, unsigned)
     if path.suffix.lower() == ".sif":
-        return read_sif(path)
+        return read_sif(path, unsigned)
     rows = _rows(path)
-    edges = tuple(map(edge_in, rows))
+    edges = tuple(edge_in(row, unsigned) for row in rows)
     nodes = dict.fromkeys(name for edge in edges for name in (edge.source, edge.target))
     tuned = any(row.choice(TUNED_COLUMN, _TRUTHS, False) for row in rows)
     imposed = [row for row in rows if row.get(IMPOSED_COLUMN) == "required"]
@@ -52,7 +58,9 @@ def edges_csv(network: Network) -> bytes:
 def edge_rows(network: Network) -> list[tuple[object, ...]]:
     """The header, and a row for each edge."""
     rows = [tuple(getattr(edge, column) for column in COLUMNS) for edge in network.edges]
-    return with_labels(network, COLUMNS, rows)
+    later = LATER_COLUMNS + (DONORS_COLUMN,) * (network.donors > 1)
+    rest = [later, *(tuple(getattr(edge, column) for column in later) for edge in network.edges)]
+    return [a + b for a, b in zip(with_labels(network, COLUMNS, rows), rest, strict=True)]
 
 
 def with_labels(
@@ -86,6 +94,7 @@ def edge_in(row: Record, unsigned: int = 1) -> Edge:
         _confidence(row, "confidence"),
         row.choice("assumed", _TRUTHS, False),
         _confidence(row, "direction_confidence"),
+        **later_fields(row.cells),
     )
 
 

@@ -1,6 +1,5 @@
 """GraphML, for Cytoscape, Gephi, igraph and networkx."""
 
-import json
 import re
 from pathlib import Path
 from xml.etree import ElementTree as xml
@@ -8,6 +7,7 @@ from xml.etree import ElementTree as xml
 import numpy as np
 
 from engine.errors import InputError
+from engine.io.networks.attributes import EDGE_TYPES, GRAPH_TYPES, graph_values, later_fields
 from engine.io.networks.sif import sign_of
 from engine.io.tables.cell_values import parse_number
 from engine.io.tables.open import reading
@@ -17,16 +17,9 @@ from engine.network.network import Edge, Network
 NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
 
 _KEYS = {
-    "graph": {"score": "double", "tuned_on_answer": "boolean", "forbidden": "string"},
+    "graph": GRAPH_TYPES,
     "node": {"name": "string", "x": "double", "y": "double"},
-    "edge": {
-        "directed": "boolean",
-        "sign": "int",
-        "confidence": "double",
-        "assumed": "boolean",
-        "direction_confidence": "double",
-        "imposed": "string",
-    },
+    "edge": EDGE_TYPES,
 }
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
@@ -44,9 +37,7 @@ def graphml(network: Network, positions: Positions) -> bytes:
             xml.SubElement(root, "key", attributes)
     # Most readers refuse a mix of directed and undirected edges, so `directed` is a datum.
     graph = xml.SubElement(root, "graph", edgedefault="directed")
-    _add_data(graph, score=network.score, tuned_on_answer=network.tuned_on_answer)
-    if network.forbidden:
-        _add_data(graph, forbidden=json.dumps(network.forbidden, ensure_ascii=False))
+    _add_data(graph, **graph_values(network))
     for name in network.nodes:
         x, y = positions[name]
         _add_data(xml.SubElement(graph, "node", id=xml_safe(name)), name=name, x=x, y=y)
@@ -79,17 +70,17 @@ def _network(root: xml.Element, unsigned: int) -> Network:
     graph = root.find("{*}graph")
     if graph is None:
         raise ValueError("it holds no graph")
-    keys = {key.get("id"): key.get("attr.name") for key in root.findall("{*}key")}
+    keys = {key.get("id"): key.get("attr.name", "") for key in root.findall("{*}key")}
     defaults = [
-        (key.get("attr.name"), key.get("for", "all"), text)
+        (key.get("attr.name", ""), key.get("for", "all"), text)
         for key in root.findall("{*}key")
         if (text := key.findtext("{*}default"))
     ]
 
-    def data(element: xml.Element) -> dict[str | None, str]:
+    def data(element: xml.Element) -> dict[str, str]:
         """A key's default holds for every element of its kind that gives no value."""
         kinds = "all", element.tag.rpartition("}")[2]
-        own = {keys.get(d.get("key")): d.text for d in element.findall("{*}data") if d.text}
+        own = {keys.get(d.get("key"), ""): d.text for d in element.findall("{*}data") if d.text}
         return {name: text for name, kind, text in defaults if kind in kinds} | own
 
     names = {n.attrib["id"]: data(n).get("name", n.attrib["id"]) for n in graph.findall("{*}node")}
@@ -107,6 +98,7 @@ def _network(root: xml.Element, unsigned: int) -> Network:
                 _number(values.get("confidence")),
                 _is_true(values.get("assumed", "false")),
                 _number(values.get("direction_confidence")),
+                **later_fields(values),
             )
         )
         if values.get("imposed") == "required":
@@ -117,10 +109,11 @@ def _network(root: xml.Element, unsigned: int) -> Network:
         _number(data(graph).get("score")),
         tuned_on_answer=_is_true(data(graph).get("tuned_on_answer", "false")),
         required=tuple(required),
+        donors=int(data(graph).get("all_donors", 0)),
     )
 
 
-def _sign(values: dict[str | None, str]) -> int:
+def _sign(values: dict[str, str]) -> int:
     """Ours is a number; Cytoscape has a word in `interaction`."""
     text = values.get("sign") or values.get("interaction", "")
     number = parse_number(text)

@@ -12,6 +12,7 @@ from engine.system.atomic_write import write_atomically
 
 CORNER = "source \\ target"  # of the adjacency matrix
 COLUMNS = ("source", "target", "confidence")  # of the ranking
+CANDIDATE_COLUMNS = ("source", "target", "sign", "confidence")
 RANKED_BY_EDGES = (
     "This network has no measured ranking. Its own edges come first, with 1 where their "
     "confidence is unknown and half for each way of an undirected edge. Every other pair has 0."
@@ -23,7 +24,13 @@ def nodes_csv(network: Network, positions: Positions) -> bytes:
     return table_csv([("name", "x", "y"), *rows])
 
 
-def unlinked_note(network: Network) -> str | None:
+def edge_table_note(network: Network) -> str | None:
+    """What an edge table leaves out."""
+    if network.candidates:
+        return (
+            "An edge table holds only edges, and no candidates. Figures and the report show "
+            "those, and the ranking of all pairs has their confidences."
+        )
     linked = {name for edge in network.edges for name in (edge.source, edge.target)}
     if names := [name for name in network.nodes if name not in linked]:
         return (
@@ -41,6 +48,10 @@ def adjacency_csv(network: Network) -> bytes:
         for source in network.nodes
     ]
     return table_csv([(CORNER, *network.nodes), *rows])
+
+
+def candidate_rows(network: Network) -> list[tuple[object, ...]]:
+    return [(c.source, c.target, c.sign or None, c.confidence) for c in network.candidates]
 
 
 def write_ranking(network: Network, path: Path) -> None:

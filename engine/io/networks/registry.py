@@ -42,7 +42,7 @@ EXPORTS = (
         ".csv",
         "Edge table",
         "engine.io.networks.edge_table:edges_csv",
-        caveat="engine.io.networks.node_tables:unlinked_note",
+        caveat="engine.io.networks.node_tables:edge_table_note",
     ),
     Export(".nodes.csv", "Node table", "engine.io.networks.node_tables:nodes_csv", placed=True),
     Export(".adjacency.csv", "Adjacency matrix", "engine.io.networks.node_tables:adjacency_csv"),

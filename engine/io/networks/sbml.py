@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from xml.etree import ElementTree as xml
 
 from engine.io.networks.bnet import SYNCHRONOUS, described
-from engine.io.networks.captions import TUNED
+from engine.io.networks.captions import labels
 from engine.io.networks.graphml import xml_safe
 from engine.io.networks.identifiers import identifiers
 from engine.network.boolean_rules import Is, Join, Rule, rules
@@ -22,7 +22,7 @@ def sbml(network: Network) -> bytes:
     package = {"xmlns:qual": QUAL, "qual:required": "true"}
     root = xml.Element("sbml", package, xmlns=CORE, level="3", version="1")
     model = xml.SubElement(root, "model", id="_network", name="Cellwire network")
-    _add_notes(model, SYNCHRONOUS, *([TUNED] if network.tuned_on_answer else []))
+    _add_notes(model, SYNCHRONOUS, *labels(network))
     compartments = xml.SubElement(model, "listOfCompartments")
     extent = {"size": "1", "units": "dimensionless"}  # validators warn without one
     xml.SubElement(compartments, "compartment", extent, id=COMPARTMENT, constant="true")

@@ -73,11 +73,11 @@ def denies(relation: str) -> bool:
     return bool(_DENIES.search(name_key(relation)))
 
 
-def read_sif(path: Path) -> Network:
+def read_sif(path: Path, unsigned: int = 1) -> Network:
     lines = _lines(path)
     # As Cellwire writes a network without edges. Other such files are more likely a mistake.
     is_bare = bool(lines) and all(len(each.words) == 1 and each.tabbed for each in lines)
-    edges = () if is_bare else tuple(edge for _, edge in _edges(lines, path, 1))
+    edges = () if is_bare else tuple(edge for _, edge in _edges(lines, path, unsigned))
     ends = (name for edge in edges for name in (edge.source, edge.target))
     alone = (each.words[0] for each in lines if len(each.words) == 1)
     return Network(tuple(dict.fromkeys([*ends, *alone])), edges)

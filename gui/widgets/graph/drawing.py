@@ -66,4 +66,4 @@ def _landscape(places: Mapping[str, Point]) -> dict[str, Point]:
 
 
 def _shape(network: Network) -> tuple[tuple[str, ...], set[Pair]]:
-    return network.nodes, {(edge.source, edge.target) for edge in network.edges}
+    return network.nodes, {(edge.source, edge.target) for edge in network.drawn}

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import (
+    QColor,
     QFont,
     QFontMetricsF,
     QPainter,
@@ -14,15 +15,19 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
+from engine.io.networks.wording import ALIKE, describe_edge, group_lines
 from engine.network.layered_layout import NODE_HEIGHT, node_width
-from engine.network.network import Edge
-from engine.network.style import edge_width
+from engine.network.network import Edge, Network
+from engine.network.shown import Candidate
+from engine.network.style import ALIKE_FILL, CANDIDATE_WIDTH, edge_width, is_doubtful
 from gui.widgets.graph.routing import Point
 from gui.widgets.text import literal
 from gui.widgets.theme import Colours, colours, translucent
 
 LABEL_SIZE = 12
 TAIL = 4.0
+OUTLINE = 1.2  # of a hollow head
+MARK_SIZE, MARK = 9, QRectF(-15, -7, 22, 12)  # a group's mark, from its node's top right corner
 
 
 def label_font() -> QFont:
@@ -39,37 +44,13 @@ def node_size(name: str) -> Point:
     ), NODE_HEIGHT
 
 
-def effect_of(edge: Edge) -> str:
-    if edge.directed:
-        return "activates" if edge.sign > 0 else "inhibits"
-    return "rises with" if edge.sign > 0 else "falls with"
-
-
-def describe(edge: Edge) -> str:
-    lines = [f"{edge.source} {effect_of(edge)} {edge.target}."]
-    if not edge.directed:
-        lines.append("The data cannot tell which acts on which.")
-    if edge.assumed:
-        lines.append("Assumed: it rests on your prior or design.")
-    if edge.confidence is None:
-        lines.append("Its confidence has not been measured.")
-    elif edge.directed and edge.direction_confidence is None:
-        lines.append(f"Confidence {edge.confidence:.2f} in this very arrow.")
-    else:
-        lines.append(f"Confidence {edge.confidence:.2f} that the two are linked.")
-    if edge.direction_confidence is not None:
-        way = f"from {edge.source} to {edge.target}"
-        lines.append(f"If they are, {edge.direction_confidence:.2f} that the effect runs {way}.")
-    return "\n".join(lines)
-
-
 class Stroke:
     """An edge's line and head, along given points. The legend draws with it too."""
 
     def __init__(self, edge: Edge, points: list[QPointF], required: bool, width: float = 0) -> None:
-        self.edge = edge
-        self.width = width or edge_width(edge.confidence)
-        self.line, self.head = QPainterPath(), QPainterPath()
+        self.edge, self._candidate = edge, isinstance(edge, Candidate)
+        self.width = width or (CANDIDATE_WIDTH if self._candidate else edge_width(edge.confidence))
+        self.line, self.head, self._hollow_head = QPainterPath(), QPainterPath(), QPainterPath()
         tip = points[-1]
         length = 6 + 1.5 * self.width
         before = points[:-1]
@@ -78,22 +59,25 @@ class Stroke:
         back = (before[-1] - tip) / (QLineF(before[-1], tip).length() or 1.0)
         side = QPointF(-back.y(), back.x())
         if edge.directed:
-            depth, near, far = (length, 0.0, 0.42 * length) if edge.sign > 0 else (2.4, 6.0, 6.0)
+            hollow = is_doubtful(edge)
+            bar = (6.0, 4.0, 4.0) if hollow else (2.4, 6.0, 6.0)
+            depth, near, far = (length, 0.0, 0.42 * length) if edge.sign >= 0 else bar
             base = tip + back * depth
             corners = [tip + side * near, base + side * far, base - side * far, tip - side * near]
-            self.head.addPolygon(corners)
-            self.head.closeSubpath()
+            head = self._hollow_head if hollow else self.head
+            head.addPolygon(corners)
+            head.closeSubpath()
             points = [*before, tip + back * (depth - 0.5)]
         self.line.addPolygon(points)
         if required:  # a square at its tail, as in the exports
             start = self.line.pointAtPercent(self.line.percentAtLength(TAIL))
             self.head.addRect(QRectF(start.x() - TAIL, start.y() - TAIL, 2 * TAIL, 2 * TAIL))
 
-    def tip(self) -> str:
-        return describe(self.edge)
+    def tip(self, network: Network) -> str:
+        return describe_edge(self.edge, network)
 
     def paint(self, painter: QPainter, colours: Colours, glow: bool = False) -> None:
-        colour = colours.of_sign(self.edge.sign)
+        colour = colours.faint if self._candidate else colours.of_sign(self.edge.sign)
         if glow:
             halo = QPen(translucent(colour, 70), self.width + 7)
             halo.setCapStyle(Qt.PenCapStyle.RoundCap)
@@ -102,8 +86,13 @@ class Stroke:
         pen.setCapStyle(Qt.PenCapStyle.FlatCap)
         if self.edge.assumed:
             pen.setDashPattern([5 / self.width, 3 / self.width])
+        elif self._candidate:
+            pen.setDashPattern([1.5, 2.5])
         painter.strokePath(self.line, pen)
         painter.fillPath(self.head, colour)
+        if not self._hollow_head.isEmpty():
+            painter.fillPath(self._hollow_head, colours.paper)
+            painter.strokePath(self._hollow_head, QPen(colour, OUTLINE))
 
 
 EdgeStyle = Callable[[Edge, list[QPointF], bool], Stroke]
@@ -128,7 +117,7 @@ class NodeItem(QGraphicsItem):
         super().__init__()
         self.name = name
         self.colours = colours
-        self.focused = False
+        self.focused, self.mark = False, ""
         width, height = node_size(name)
         self.box = QRectF(-width / 2, -height / 2, width, height)
         self._font = label_font()
@@ -136,8 +125,16 @@ class NodeItem(QGraphicsItem):
         self.setToolTip(literal(name))
         self.setCursor(Qt.CursorShape.SizeAllCursor)
 
+    def mark_group(self, mark: str, network: Network) -> None:
+        """As one of the network's regulators that are alike; with no mark, as none."""
+        self.prepareGeometryChange()
+        self.mark = mark
+        lines = [line for line in group_lines(network) if line.split()[0] == mark] if mark else []
+        self.setToolTip(literal("\n".join([self.name, *(f"{ALIKE}: {line}" for line in lines)])))
+
     def boundingRect(self) -> QRectF:
-        return self.box.adjusted(-1, -1, 1, 1)
+        whole = self.box | MARK.translated(self.box.topRight()) if self.mark else self.box
+        return whole.adjusted(-1, -1, 1, 1)
 
     def paint(
         self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None
@@ -148,6 +145,15 @@ class NodeItem(QGraphicsItem):
         painter.setPen(self.colours.ink)
         painter.setFont(self._font)
         painter.drawText(self.box, Qt.AlignmentFlag.AlignCenter, self.name)
+        if self.mark:
+            badge, small = MARK.translated(self.box.topRight()), QFont(self._font)
+            small.setPixelSize(MARK_SIZE)
+            painter.setFont(small)
+            painter.setPen(QPen(self.colours.amber, 1))
+            painter.setBrush(QColor(ALIKE_FILL))
+            painter.drawRoundedRect(badge, 6, 6)
+            painter.setPen(Qt.GlobalColor.black)
+            painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, self.mark)
 
 
 class EdgeItem(QGraphicsItem):
@@ -157,14 +163,13 @@ class EdgeItem(QGraphicsItem):
         self.highlighted = self.required = False
         self._points: list[Point] = []
         self.trace(points)
-        self.setToolTip(literal(self.stroke.tip()))
 
-    def restyle(self, edge: Edge, required: bool) -> None:
+    def restyle(self, edge: Edge, required: bool, network: Network) -> None:
         """The same pair, perhaps with another sign or confidence."""
         if (edge, required) != (self.edge, self.required):
             self.edge, self.required = edge, required
             self.stroke = self._style(edge, [QPointF(x, y) for x, y in self._points], required)
-            self.setToolTip(literal(self.stroke.tip()))
+        self.setToolTip(literal(self.stroke.tip(network)))
 
     def trace(self, points: list[Point]) -> None:
         if points == self._points:

@@ -44,7 +44,7 @@ def route(
     index = {name: place for place, name in enumerate(network.nodes)}
     centres = np.array([positions[name] for name in network.nodes], dtype=float)
     reach = np.array([sizes[name] for name in network.nodes]) / 2 + CLEARANCE
-    pairs = {(edge.source, edge.target) for edge in network.edges}
+    pairs = {(edge.source, edge.target) for edge in network.drawn}
     # Among many nodes, wide detours are slow to find and hard to follow.
     batches = _BATCHES if len(pairs) <= MAX_DETOURING_EDGES else _BATCHES[:2]
     bends: dict[Pair, Bend] = {}

@@ -25,6 +25,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QFrame, QGraphicsScene, QGraphicsView
 
+from engine.io.networks.wording import group_marks
 from engine.network.subnetwork import confident
 from gui.widgets.graph.drawing import Drawing
 from gui.widgets.graph.items import EdgeItem, EdgeStyle, NodeItem, Stroke
@@ -101,7 +102,7 @@ class NetworkView(QGraphicsView):
         if self.drawing and self.drawing.network.nodes != drawing.network.nodes:
             self.clear()
         self.glide.stop()
-        moves = self.drawing is not None and len(drawing.network.edges) <= MAX_GLIDING_EDGES
+        moves = self.drawing is not None and len(drawing.network.drawn) <= MAX_GLIDING_EDGES
         self.drawing = drawing
         palette = colours()
         if not self.nodes:
@@ -109,19 +110,22 @@ class NetworkView(QGraphicsView):
                 self.nodes[name] = NodeItem(name, palette)
                 self.nodes[name].setPos(*drawing.positions[name])
                 self.scene().addItem(self.nodes[name])
+        marks = group_marks(drawing.network)
+        for name, node in self.nodes.items():
+            node.mark_group(marks.get(name, ""), drawing.network)
         self._from_positions = {name: node.pos() for name, node in self.nodes.items()}
         self._from_bends = drawing.bends | self._bends
         self._from_frame, self._to_frame = self._frame, self._extent(drawing)
         old, self.edges = self.edges, {}
         required = set(drawing.network.required)
-        for edge in drawing.network.edges:
+        for edge in drawing.network.drawn:
             pair = edge.source, edge.target
             if pair in old:
                 self.edges[pair] = old.pop(pair)
             else:
                 self.edges[pair] = EdgeItem(edge, drawing.courses[pair], palette, style)
                 self.scene().addItem(self.edges[pair])
-            self.edges[pair].restyle(edge, pair in required)
+            self.edges[pair].restyle(edge, pair in required, drawing.network)
         for item in old.values():
             self.scene().removeItem(item)
         self.hide_below(self._least)
@@ -134,7 +138,7 @@ class NetworkView(QGraphicsView):
     def hide_below(self, least: float) -> None:
         """Hides the edges with less confidence. The nodes stay where they are."""
         self._least = least
-        edges = confident(self.drawing.network, least).edges if self.drawing else ()
+        edges = confident(self.drawing.network, least).drawn if self.drawing else ()
         kept = {(edge.source, edge.target) for edge in edges}
         for pair, item in self.edges.items():
             item.setVisible(pair in kept)

@@ -46,7 +46,8 @@ def test_retyped_header_keeps_its_column(write):
 def test_edge_table_has_the_documented_form(tmp_path):
     network = Network(("A", "B"), (Edge("A", "B", directed=False, sign=-1),))
     assert exported(tmp_path, ".csv", network).read_text() == (
-        "source,target,directed,sign,confidence,assumed,direction_confidence\nA,B,false,-1,,false,\n"
+        "source,target,directed,sign,confidence,assumed,direction_confidence,effect,basis\n"
+        "A,B,false,-1,,false,,,\n"
     )
 
 

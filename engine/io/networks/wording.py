@@ -1,0 +1,116 @@
+"""Verdicts, edges, candidates and groups in words, for the window, the terminal and files."""
+
+from collections.abc import Iterator
+
+from engine.names import counted, listed
+from engine.network.network import Basis, Edge, Network
+from engine.network.shown import Candidate
+from engine.network.style import is_doubtful
+from engine.network.verdict import Status, Verdict
+
+HEADLINES: dict[Status, str] = {
+    "supported": "Supported: the model predicted data that were left out.",
+    "unchecked": "Unchecked: no test on left-out data backs this model.",
+    "unsupported": "Unsupported: the model failed its self-check.",
+}
+SYMBOLS: dict[Status, str] = {"supported": "✓", "unchecked": "?", "unsupported": "✕"}
+BASES: dict[Basis, str] = {
+    "treatment": "how the cells responded to a treatment",
+    "time": "the order of changes in time",
+    "shape": "the shape of the cells' distribution alone, which no treatment confirms",
+    "known": "a known network",
+    "coexpression": "co-expression with known targets",
+    "imposed": "your own rules",
+}
+ALIKE = "The data cannot tell these regulators apart, so any may stand in for another"
+
+
+def verdict_text(verdict: Verdict) -> str:
+    """The headline, and a line for each reason and each piece of advice."""
+    lines = [HEADLINES[verdict.status], *(f"• {reason}" for reason in verdict.reasons)]
+    if verdict.advice:
+        lines += ["What would help:", *(f"• {advice}" for advice in verdict.advice)]
+    return "\n".join(lines)
+
+
+def candidates_note(network: Network) -> str:
+    """Empty without candidates."""
+    if not (count := len(network.candidates)):
+        return ""
+    sure = "Few edges were" if len(network.edges) > len(network.required) else "No edge was"
+    if count == 1:
+        return f"{sure} sure enough. The best candidate is for testing, and not a finding."
+    return f"{sure} sure enough. The {count} best candidates are for testing, and not findings."
+
+
+def group_marks(network: Network) -> dict[str, str]:
+    """Such as "≈1", for each regulator that has its like."""
+    return {name: f"≈{at}" for at, group in enumerate(network.alike, 1) for name in group}
+
+
+def group_lines(network: Network, most: int | None = None) -> list[str]:
+    """Such as "≈1 CLB1, CLB2", with at most `most` names each."""
+    marks = group_marks(network)
+    return [f"{marks[group[0]]} {listed(group, most or len(group))}" for group in network.alike]
+
+
+def verb_of(edge: Edge) -> str:
+    if isinstance(edge, Candidate):
+        return {1: "may activate", -1: "may inhibit", 0: "may act on"}[edge.sign]
+    if edge.directed:
+        return "activates" if edge.sign > 0 else "inhibits"
+    return "rises with" if edge.sign > 0 else "falls with"
+
+
+def chance_text(chance: float | None) -> str:
+    return "–" if chance is None else "<0.01" if chance < 0.005 else f"{chance:.2f}"
+
+
+def direction_text(edge: Edge) -> str:
+    if not edge.directed:
+        return "unknown"
+    return chance_text(edge.direction_confidence) + ", in doubt" * is_doubtful(edge)
+
+
+def effect_text(edge: Edge) -> str:
+    return "–" if edge.effect is None else f"{edge.effect:+z.2f}".replace("-", "−")
+
+
+def donors_text(edge: Edge, network: Network) -> str:
+    return "–" if edge.donors is None else f"{edge.donors} of {network.donors}"
+
+
+def describe_edge(edge: Edge, network: Network) -> str:
+    """All that is known of it, a sentence a line."""
+    return "\n".join(_facts(edge, network))
+
+
+def _facts(edge: Edge, network: Network) -> Iterator[str]:
+    yield f"{edge.source} {verb_of(edge)} {edge.target}."
+    if isinstance(edge, Candidate):
+        yield "This is a candidate to test, not a finding."
+    if edge.assumed:
+        yield "Assumed: it rests on your prior or design."
+    if edge.confidence is None:
+        yield "Its confidence has not been measured."
+    elif edge.directed and edge.direction_confidence is None:
+        yield f"Confidence {chance_text(edge.confidence)} in this very arrow."
+    else:
+        yield f"Confidence {chance_text(edge.confidence)} that the two are linked, whichever way."
+    if edge.direction_confidence is not None:
+        way = f"from {edge.source} to {edge.target}"
+        yield f"If they are, {edge.direction_confidence:.2f} that the effect runs {way}."
+    if not edge.directed:
+        yield "The data cannot tell which acts on which."
+    elif is_doubtful(edge):
+        yield "The direction is in doubt."
+    if edge.directed and edge.basis:
+        yield f"The direction rests on {BASES[edge.basis]}."
+    if edge.effect is not None:
+        yield f"Effect {effect_text(edge)} standard deviations of the target for one of the source."
+    if edge.donors is not None:
+        yield f"Found in {edge.donors} of {counted(network.donors, 'donor')}."
+    for group in network.alike:
+        if edge.source in group:
+            others = [name for name in group if name != edge.source]
+            yield f"The data cannot tell {edge.source} from {listed(others)}."

@@ -1,0 +1,64 @@
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+from engine.network.network import Edge, Network
+from engine.network.shown import MOST_SHOWN, as_shown, with_candidates
+from engine.network.subnetwork import confident, neighbourhood
+from engine.network.verdict import OLDER_RUN, UNFINISHED_RUN, Verdict
+
+
+def ranked(size, *edges):
+    chances = np.random.default_rng(size).random((size, size)) / 2
+    return Network(tuple(map(str, range(size))), edges, ranking=tuple(map(tuple, chances)))
+
+
+def arrows(edges):
+    return [(int(edge.source), int(edge.target)) for edge in edges]
+
+
+@pytest.mark.parametrize("size", [2, 9, 40])
+def test_candidates_are_the_top_of_the_ranking(size):
+    network = ranked(size)
+    pairs = sorted(permutations(range(size), 2), key=lambda p: -network.ranking[p[0]][p[1]])
+    candidates = with_candidates(network).candidates
+    assert arrows(candidates) == pairs[: min(size, MOST_SHOWN)]
+    assert [each.confidence for each in candidates[:1]] == [
+        network.ranking[a][b] for a, b in pairs[:1]
+    ]
+    assert {each.sign for each in candidates} == {0}
+
+
+@pytest.mark.parametrize(("direction", "back"), [(None, True), (0.6, False)])
+def test_no_candidate_repeats_an_edge_or_a_pair_that_was_ruled_out(direction, back):
+    chances = np.zeros((5, 5))
+    chances[0, 1], chances[1, 0], chances[2, 3] = 0.6, 0.4, 0.1
+    edge = Edge("0", "1", confidence=0.6, direction_confidence=direction)
+    network = replace(ranked(5, edge), ranking=tuple(map(tuple, chances)))
+    assert arrows(with_candidates(network).candidates) == [(1, 0)] * back + [(2, 3)]
+
+
+def test_the_searchs_own_candidates_show_only_while_inferred_edges_are_few():
+    edges, own = (Edge("0", "1"), Edge("1", "2")), (Edge("3", "4", sign=-1, confidence=0.2),)
+    network = replace(ranked(8, *edges), candidates=own)
+    assert with_candidates(network).candidates == ()
+    (shown,) = with_candidates(replace(network, required=(("0", "1"),))).candidates
+    assert vars(shown) == vars(own[0])
+
+
+def test_parts_keep_their_own_candidates():
+    own = (Edge("0", "1", confidence=0.4), Edge("2", "3", confidence=0.1))
+    network = with_candidates(replace(ranked(4), candidates=own))
+    assert arrows(confident(network, 0.2).candidates) == [(0, 1)]
+    part = neighbourhood(network, "3")
+    assert (part.nodes, arrows(part.candidates)) == (("2", "3"), [(2, 3)])
+
+
+def test_network_without_a_verdict_is_unchecked_and_says_why():
+    verdicts = [as_shown(ranked(3), final).verdict for final in (True, False)]
+    assert verdicts == [OLDER_RUN, UNFINISHED_RUN]
+    assert {each.status for each in verdicts} == {"unchecked"}
+    failed = Verdict("unsupported", ("It failed.",))
+    assert as_shown(replace(ranked(3), verdict=failed), True).verdict is failed
