@@ -128,10 +128,10 @@ def _listing(edges: Sequence[Edge], network: Network) -> EdgeListing:
         "": list(map(verb, edges)),
         "Target": [edge.target for edge in edges],
         "Confidence": [chance_text(edge.confidence) for edge in edges],
-        "Effect": list(map(effect_text, edges)),
-        "Donors": [donors_text(edge, network) for edge in edges],
         "Direction": list(map(direction_text, edges)),
         "Direction rests on": [edge.basis or "–" for edge in edges],
+        "Effect": list(map(effect_text, edges)),
+        "Donors": [donors_text(edge, network) for edge in edges],
     }
     columns = {
         name: cells
@@ -141,7 +141,7 @@ def _listing(edges: Sequence[Edge], network: Network) -> EdgeListing:
     key = [COLUMN_MEANINGS[name] for name in columns if name in COLUMN_MEANINGS]
     used = {edge.basis for edge in edges}
     if bases := [f"“{basis}” is {meaning}" for basis, meaning in BASES.items() if basis in used]:
-        key.append(f"Of what a direction rests on, {'; '.join(bases)}.")
+        key.append(f"What a direction rests on: {'; '.join(bases)}.")
     if any(edge.assumed and (edge.source, edge.target) not in required for edge in edges):
         key.append("An assumed edge rests on the declared design alone.")
     numeric = [at for at, name in enumerate(columns) if name in ("Confidence", "Effect", "Donors")]

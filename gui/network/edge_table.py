@@ -44,7 +44,7 @@ MEANINGS = {
     EFFECT: "How large is it? In standard deviations of the target, for one of the source.",
     DONORS: "In how many donors' own cells the edge is found.",
 }
-LONGEST_NAME = 16  # letters
+WIDEST = 22  # letters
 NAMED_GROUPS, NAMED_IN_GROUP = 3, 6
 
 
@@ -182,7 +182,7 @@ class EdgeTable(QTreeView):
         self.sortByColumn(CONFIDENCE, Qt.SortOrder.DescendingOrder)
         self.header().setResizeContentsPrecision(0)  # the rows in view are enough to measure
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.header().setMaximumSectionSize(LONGEST_NAME * self.fontMetrics().averageCharWidth())
+        self.header().setMaximumSectionSize(WIDEST * self.fontMetrics().averageCharWidth())
         self.header().setStretchLastSection(True)
         self.selectionModel().selectionChanged.connect(self._announce)
         self._edges.modelReset.connect(self._show_selection)

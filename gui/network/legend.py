@@ -39,6 +39,7 @@ class Legend(QWidget):
         ]
         vbox(*self._rows, on=self, spacing=0)
         self._shown = list(self.entries)
+        self.explain(Network((), ()))  # or all the entries would widen the window
 
     def explain(self, network: Network) -> None:
         """Marks take room only where they occur."""

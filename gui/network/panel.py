@@ -293,17 +293,17 @@ class NetworkPanel(QWidget):
         whole, drawn, scope = self._shown, self.view.drawing.network, self.layouts.scope
         whole, seen = with_candidates(whole), confident(drawn, self.threshold.least)
         self.threshold.count(len(drawn.drawn) - len(seen.drawn))
+        complete = (len(seen.nodes), len(seen.drawn)) == (len(whole.nodes), len(whole.drawn))
         facts = [
             _some(len(drawn.nodes), len(whole.nodes), "node"),
             _some(len(seen.edges), len(whole.edges), "edge"),
         ]
-        complete = (len(seen.nodes), len(seen.drawn)) == (len(whole.nodes), len(whole.drawn))
         if whole.candidates:
             facts.append(_some(len(seen.candidates), len(whole.candidates), "candidate"))
-        elif whole.score is not None and complete:
+        self.heading.setText(", ".join(facts[-2:]))  # there is room for two
+        if whole.score is not None and complete:
             facts.append(f"score {score_text(whole.score)}")
-        self.heading.setText(", ".join(facts))
-        self.heading.setToolTip(self.heading.text())
+        self.heading.setToolTip(", ".join(facts))
         self.export_button.setText("Export…" if complete else "Export these…")
         if scope and scope.centre in drawn.nodes:
             whom = "its neighbours" if scope.steps == 1 else "its neighbours, and theirs"

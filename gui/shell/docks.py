@@ -16,7 +16,7 @@ AREAS = {
     "bottom": Qt.DockWidgetArea.BottomDockWidgetArea,
 }
 # In letters, so that a larger font gets more room.
-LEFT_WIDTH, RIGHT_WIDTH = 48, 63
+LEFT_WIDTH, RIGHT_WIDTH = 47, 67
 BOTTOM_SHARE = 0.3
 
 

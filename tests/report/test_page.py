@@ -89,7 +89,7 @@ def test_edge_table_has_the_surest_edge_first():
 def test_edge_table_has_effect_donors_and_what_each_direction_rests_on():
     edge = replace(EDGES[0], direction_confidence=0.7, effect=-0.31, basis="shape", donors=6)
     page = Page(report(made(network={"edges": (edge,), "donors": 8})))
-    assert page.texts("#edges")[-5:] == ["0.60", "−0.31", "6 of 8", "0.70, in doubt", "shape"]
+    assert page.texts("#edges")[-5:] == ["0.60", "0.70, in doubt", "shape", "−0.31", "6 of 8"]
     assert "which no treatment confirms" in page.text("main")
 
 
@@ -108,7 +108,7 @@ def test_candidates_and_groups_are_apart_from_the_edges():
     candidates = (Edge(NAMES[6], NAMES[0], sign=-1, confidence=0.3),)
     network = {"edges": (), "candidates": candidates, "alike": (NAMES[5:7],)}
     page = Page(report(made(network=network)))
-    assert not page.texts("#edges") and "No edge was sure enough" in page.text("main")
+    assert not page.texts("#edges") and "No edge is sure" in page.text("main")
     assert page.texts("#candidates")[3:] == ["<script> ≈1", "may inhibit", NAMES[0], "0.30"]
     assert page.texts("#alike") == ["≈1 =SUM(A1), <script>"]
     assert "candidate, not a finding" in page.texts("#network")

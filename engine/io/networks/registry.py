@@ -7,6 +7,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from engine.errors import InputError
+from engine.io.figures.page_sizes import WIDTHS
 from engine.network.layered_layout import Positions
 from engine.network.layout import place
 from engine.network.network import Network
@@ -69,7 +70,8 @@ def row_for(path: Path, rows: Sequence[Export]) -> Export:
 
 def inline_svg(network: Network, positions: Positions | None) -> str:
     """For a page. Graphviz has escaped the names; its prologue would name an outside address."""
-    drawn = row_for(Path("figure.svg"), EXPORTS).contents(network, positions)[0].decode()
+    row = row_for(Path("figure.svg"), EXPORTS)
+    drawn = row.contents(network, positions, WIDTHS["double"])[0].decode()
     return drawn[drawn.index("<svg") :]
 
 

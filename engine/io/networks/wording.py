@@ -37,10 +37,10 @@ def candidates_note(network: Network) -> str:
     """Empty without candidates."""
     if not (count := len(network.candidates)):
         return ""
-    sure = "Few edges were" if len(network.edges) > len(network.required) else "No edge was"
+    sure = "Few edges are" if len(network.edges) > len(network.required) else "No edge is"
     if count == 1:
-        return f"{sure} sure enough. The best candidate is for testing, and not a finding."
-    return f"{sure} sure enough. The {count} best candidates are for testing, and not findings."
+        return f"{sure} sure. The best candidate is one to test, not a finding."
+    return f"{sure} sure. The {count} best candidates are ones to test, not findings."
 
 
 def group_marks(network: Network) -> dict[str, str]:
