@@ -11,7 +11,7 @@ from engine.data.design import Intervention
 from engine.data.experiment import Experiment
 from engine.data.snapshots import Snapshots
 from engine.network.network import Edge, Network
-from engine.settings import Settings
+from engine.simulate.donors import Donors, DonorSettings
 
 ACTIVATING_SHARE = 0.7
 WEIGHTS = (0.3, 0.9)
@@ -26,7 +26,7 @@ STAIN_LOADINGS = (0.7, 1.3)
 BRIGHTNESS_SPREAD = 0.7  # between proteins, on the log scale
 
 
-class SnapshotSimulation(Settings):
+class SnapshotSimulation(DonorSettings):
     variables: int = Field(10, ge=2, le=200, title="Variables", description="Measured proteins.")
     edges_per_variable: float = Field(
         1.5, ge=0, le=10, title="Edges per variable", description="0 gives pure noise."
@@ -42,9 +42,7 @@ class SnapshotSimulation(Settings):
     noise: Literal["gaussian", "skewed", "heavy-tailed"] = Field(
         "gaussian", title="Noise", description="How cells differ, beyond what their causes explain."
     )
-    cells: int = Field(
-        1000, ge=20, le=1_000_000, title="Cells", description="Cells in each condition."
-    )
+    cells: int = Field(1000, ge=20, le=1_000_000, title="Cells", description="Cells in each tube.")
     treatments: int = Field(
         6, ge=0, le=200, title="Treatments", description="Conditions besides the untreated control."
     )
@@ -166,10 +164,14 @@ def simulate_snapshots(settings: SnapshotSimulation, seed: int) -> tuple[Experim
             effect = "activates" if treatment.level > 0 else "inhibits"
             design.append(Intervention(conditions[-1], target, effect, treatment.kind))
 
-    values = np.empty((len(conditions) * settings.cells, size))
+    usual, tubes = pathway.weights, max(settings.donors, 1)
+    donors = Donors(settings, usual, rng) if settings.donors else None
+    values = np.empty((len(conditions) * tubes * settings.cells, size))
     for block, given in zip(np.split(values, len(conditions)), [None, *treatments], strict=True):
         drift = rng.normal(0, settings.batch_shift, size)
-        block[:, column_of] = pathway.cells(settings.cells, given) + drift
+        for donor, tube in enumerate(np.split(block, tubes)):
+            pathway.weights, shift = donors.tube(donor) if donors else (usual, 0.0)
+            tube[:, column_of] = pathway.cells(settings.cells, given) + drift + shift
     for treatment in treatments:
         if treatment.kind == "activity" and _happens(settings.blind, rng):
             values[:, column_of[treatment.target]] = rng.normal(size=len(values))
@@ -178,15 +180,18 @@ def simulate_snapshots(settings: SnapshotSimulation, seed: int) -> tuple[Experim
         values += np.outer(stain, rng.uniform(*STAIN_LOADINGS, size))
     _measure(values, settings, rng)
 
-    condition_of = np.repeat(np.arange(len(conditions)), settings.cells)
+    condition_of = np.repeat(np.arange(len(conditions)), tubes * settings.cells)
     weights = np.zeros((size, size))
-    weights[np.ix_(column_of, column_of)] = pathway.weights
+    weights[np.ix_(column_of, column_of)] = usual
     edges = tuple(
         Edge(names[source], names[target], sign=int(np.sign(weights[source, target])))
         for source, target in np.argwhere(weights)
     )
     data = Snapshots(names, values, tuple(conditions), condition_of)
-    return Experiment(data, tuple(design)), Network(names, edges)
+    if donors is None:
+        return Experiment(data, tuple(design)), Network(names, edges)
+    notes = donors.notes([names[column] for column in column_of])
+    return Experiment(donors.label(data), tuple(design)), Network(names, edges, notes=notes)
 
 
 class _Pathway:
