@@ -88,11 +88,10 @@ def _from_tables(
     data = assembly.time_series() if kind == "series" else assembly.snapshots()
     left_out = tuple({name_key(each.column): each for each in assembly.left_out}.values())
     hint = 'If "{}" holds the conditions, rename that column to "condition".'
-    hints = [
-        Note("possible_conditions", hint.format(each.column), column=each.column)
-        for each in left_out
-        if GROUPING.fullmatch(name_key(each.column))
-    ]
+    unused = [each.column for each in left_out if GROUPING.fullmatch(name_key(each.column))]
+    if data.kind == "snapshots" and data.groups and len(data.conditions) == 1:
+        unused.append("group")
+    hints = [Note("possible_conditions", hint.format(name), column=name) for name in unused]
     dataset = Dataset(
         data,
         files,

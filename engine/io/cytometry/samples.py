@@ -16,6 +16,7 @@ from engine.io.cytometry.fcs import FcsFile
 from engine.io.cytometry.panel import Panel
 from engine.io.measurements.sample_sheet import Sample, SampleSheet, read_samples
 from engine.io.tables.limits import check_files, check_size
+from engine.io.tables.sample_names import NAMED_DONORS, donors_in_names
 from engine.names import listed, name_key, nearest_hint
 from engine.notes import Note
 
@@ -29,9 +30,6 @@ _REPLICATE = re.compile(
     r"(?<![^\W_])(?:(?:donor|patient|subject|mouse|rep|replicate|exp|experiment)"
     r"(?:[ _-]?\d+|[ _-]?[a-z])|(?:hd|pt|[drm])\d\d?)(?![^\W_])",
     re.I,
-)
-_DONOR = re.compile(
-    r"(?<![^\W_])(donor|patient|subject|mouse)(?:[ _-]?(\d+)|[ _-]?([a-z]))(?![^\W_])", re.I
 )
 # What an instrument appends: a well, or a serial number.
 _APPENDED = re.compile(r"[a-p](?:0?[1-9]|1\d|2[0-4])|0\d{2,3}", re.I)
@@ -137,14 +135,9 @@ class SampleSet:
         return tubes
 
     def _with_named_donors(self, tubes: dict[Path, Tube]) -> dict[Path, Tube]:
-        """Where every file's name says whose cells it holds, as Patient3_PMA does."""
-        found = [_DONOR.findall(name) for name in distinct_names(list(tubes))]
-        if not all(len(each) == 1 for each in found):
+        if not (donors := donors_in_names(distinct_names(list(tubes)))):
             return tubes
-        donors = [
-            f"{word} {number.lstrip('0') or letter or 0}" for ((word, number, letter),) in found
-        ]
-        self.notes.append(Note("donors_named", "The donors are taken from the files' names."))
+        self.notes.append(NAMED_DONORS)
         return {
             path: tube._replace(donor=donor)
             for (path, tube), donor in zip(tubes.items(), donors, strict=True)

@@ -24,6 +24,7 @@ from engine.errors import InputError
 from engine.io.measurements.group_series import are_courses, separating_factors, shared_starts
 from engine.io.measurements.wide import Tidy
 from engine.io.tables.column_roles import DONOR, GROUP, REPLICATE, SAMPLE
+from engine.io.tables.sample_names import NAMED_DONORS, donors_in_names
 from engine.io.tables.table import Labels, crossed, merge_labels
 from engine.names import listed, name_key, natural_order
 from engine.notes import Note
@@ -90,23 +91,22 @@ class Assembly:
             if len(combined.names) > len(conditions.names):
                 conditions = combined
                 self._list("timed_conditions", "Each time is a condition of its own", times.names)
-        tubes = self._shared_by_cells(
-            [tidy.tubes for tidy in self.tables], conditions, REPLICATE, SAMPLE
+        tubes, donors, groups = (
+            self._shared_by_cells(columns, conditions, *names)
+            for columns, *names in (
+                ([tidy.tubes for tidy in self.tables], REPLICATE, SAMPLE),
+                ([tidy.donors for tidy in self.tables], DONOR),
+                ([tidy.groups for tidy in self.tables], GROUP),
+            )
         )
         replicate_of = None
         if within := self.replicates or self.samples or tubes:
             samples = crossed(conditions, within)
             replicate_of = samples.of if len(samples.names) > len(conditions.names) else None
         data = Snapshots(*self._values(), conditions.names, conditions.of, None, replicate_of)
-        if donors := self._shared_by_cells(
-            [tidy.donors for tidy in self.tables], conditions, DONOR
-        ):
+        if donors := donors or self._named_donors(self.samples, tubes, conditions):
             data = replace(data, donors=donors.names, donor_of=donors.of)
-        if groups := self._shared_by_cells(
-            [tidy.groups for tidy in self.tables], conditions, GROUP
-        ):
-            data = replace(data, groups=groups.names, group_of=groups.of)
-        return data
+        return replace(data, groups=groups.names, group_of=groups.of) if groups else data
 
     def time_series(self) -> Series:
         if any(map(_has_times, self.tables)):
@@ -162,6 +162,13 @@ class Assembly:
             if not any(form.fullmatch(name_key(each.column)) for form in names)
         ]
         return labels
+
+    def _named_donors(self, *columns: Labels | None) -> Labels | None:
+        for labels in filter(None, columns):
+            if donors := donors_in_names(labels.names):
+                self.notes.append(NAMED_DONORS)
+                return merge_labels(Labels(donors, labels.of))
+        return None
 
     def _named_series(self, replicates: Labels | None) -> Labels:
         spanning = all(tidy.spans_files for tidy in self.tables)

@@ -1,4 +1,4 @@
-"""Series and times in the names of samples, such as `WT_rep2_30min`, `day3` or `t0`."""
+"""Series, times and donors in the names of samples, such as `WT_rep2_30min`, `day3` or `t0`."""
 
 import re
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.data.read_options import TimeScale
 from engine.io.tables.cell_values import UNITS, parse_minutes
+from engine.notes import Note
 
 _NUMBER = r"\d+(?:\.\d+)?"
 _START, _END = r"(?<![^\W_])", r"(?![^\W_])"
@@ -24,6 +25,10 @@ _CIRCADIAN = re.compile(rf"{_START}[zc]t(?P<time>{_NUMBER}){_END}", re.I)
 _ZERO = re.compile(rf"{_START}[td]?(?P<time>0){_END}", re.I)
 _SERIAL = re.compile(r"^(s|gsm|srr|sample_?)?\d+(_|$)|_s\d+(_l\d+)?$", re.I)
 _ALIGNMENT = re.compile(r"(?:.*[/\\])?(.+?)(?:[._]?(?:aligned|sorted\w*|out|dedup))*\.[bs]am", re.I)
+_DONOR = re.compile(
+    rf"{_START}(?i:(donor|patient|subject|mouse))(?:[ _-]?0*(\d+|[A-Z])|[ _-]([a-z])){_END}"
+)
+NAMED_DONORS = Note("donors_named", "The donors are taken from the samples' names.")
 
 # In order of trust, each with the unit that it implies.
 _FORMS = ((_WITH_UNIT, ""), (_CIRCADIAN, "h"), (_DAY, "d"), (_PLAIN, None))
@@ -38,6 +43,14 @@ class NamedTimes(NamedTuple):
 def without_alignment(name: str) -> str:
     """The sample in a path such as `star/WT_1h.Aligned.sortedByCoord.out.bam`."""
     return match[1] if (match := _ALIGNMENT.fullmatch(name)) else name
+
+
+def donors_in_names(names: Sequence[str]) -> tuple[str, ...]:
+    """One for each name, if every name says whose cells it holds, as `Patient3_PMA` does."""
+    found = [_DONOR.findall(name) for name in names]
+    if not all(len(each) == 1 for each in found):
+        return ()
+    return tuple(f"{word} {number or letter}" for ((word, number, letter),) in found)
 
 
 def times_in_names(names: Sequence[str], units_only: bool = False) -> NamedTimes | None:
