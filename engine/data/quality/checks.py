@@ -1,5 +1,6 @@
 """What would spoil a search, found before it starts."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from itertools import combinations
 
@@ -20,6 +21,7 @@ MIN_CELLS = 20
 MIN_ALIKE = 5  # cells in a condition
 MIN_TIME_POINTS = 4
 FEW_CELLS_PER_VARIABLE = 10
+LARGEST_DONOR = 2 / 3  # of all cells
 
 # A rescaled copy that was rounded to six digits still comes this close to a correlation of 1.
 COPY_TOLERANCE = 1e-9
@@ -211,7 +213,32 @@ def _check_cells(data: Snapshots) -> tuple[Note, ...]:
     if usable < FEW_CELLS_PER_VARIABLE * (count := len(data.variables)):
         text = f"{usable:,} cells are few for {count} variables: expect a rough network."
         notes.append(Note("few_cells", text, cells=usable, variables=count))
-    return tuple(notes)
+    return (*notes, *_check_donors(data))
+
+
+def _check_donors(data: Snapshots) -> list[Note]:
+    """Many cells do not make up for few donors."""
+    if data.donor_of is None:
+        return []
+    notes, cells = [], np.bincount(data.donor_of)
+    if len(cells) > 2 and (share := cells.max() / cells.sum()) > LARGEST_DONOR:
+        name = data.donors[cells.argmax()]
+        text = f"{name} gives {share:.0%} of the cells, so the network is mostly that donor's."
+        notes.append(Note("dominant_donor", text, donor=name, share=round(float(share), 3)))
+    tubes = data.tubes.values()
+    for what, pairs in (
+        ("conditions", {(tube.condition, tube.donor) for tube in tubes}),
+        ("groups", {(tube.group, tube.donor) for tube in tubes if tube.group}),
+    ):
+        donors = Counter(name for name, _ in pairs)
+        alone = sorted(name for name, count in donors.items() if count == 1)
+        if alone and len(donors) > 1 and len({d for name, d in pairs if name in alone}) > 1:
+            text = (
+                f"These {what} have one donor each, and not the same, so their effects cannot be "
+                f"told from their donors': {listed(alone)}."
+            )
+            notes.append(Note("single_donors", text, names=alone))
+    return notes
 
 
 def _check_series(data: Series) -> tuple[Note, ...]:

@@ -1,0 +1,147 @@
+"""In how many donors each edge is found, and how sure that lets it be."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from engine.arrays import Bools, Cells, Floats, Ints
+from engine.data.experiment import Experiment
+from engine.network.network import Edge, Network
+from engine.notes import with_code
+from engine.signalling.order.corrections import with_corrections
+from engine.signalling.score.prepare import Problem, prepare
+from engine.signalling.score.settings import ScoreSettings
+from engine.signalling.score.sufficient_stats import BENDS, features
+from engine.signalling.slopes import robust_slopes
+
+MAX_CELLS, SPARE_CELLS = 5000, 5  # of a donor
+# A donor shows an edge from this many standard errors (1%, one-sided), and this share of the usual.
+FOUND_FROM, WEAKEST_SHARE = 2.33, 0.25
+# As shares of the usual effect: how it varies among donors with the edge, and among those without.
+PRESENT_SPREAD, ABSENT_SPREAD = 0.5, 0.15
+CARRIERS = 0.25  # the share of donors above which an edge is a general one
+IN_ALL = 0.5  # the chance, before the data, that an edge is in every donor
+MOST_FOR_ONE = 0.5  # the confidence in an edge that only one donor of several shows
+UNKNOWN = 1e6  # the variance of an effect that a donor cannot show
+
+
+class _Effects(NamedTuple):
+    """(donors,): an edge's effect in each, where the usual is 1, and its variance."""
+
+    shares: Floats
+    variances: Floats
+
+    def found(self) -> int:
+        least = np.maximum(FOUND_FROM * np.sqrt(self.variances), WEAKEST_SHARE)
+        return int((self.shares > least).sum())
+
+    def chance_of_general(self) -> float:
+        """That over `CARRIERS` of all donors have it. One whose cells are too few says nothing."""
+        with_it, without = (
+            -((self.shares - mean) ** 2 / (total := self.variances + spread**2) + np.log(total)) / 2
+            for mean, spread in ((1, PRESENT_SPREAD), (0, ABSENT_SPREAD))
+        )
+        # Far below 0 the wider curve wins again, though the edge is not there.
+        odds = np.where(self.shares < 0, np.minimum(with_it - without, 0), with_it - without)
+        rates = np.r_[np.linspace(0.005, 0.995, 100), 1 - 1e-12]
+        fits = np.logaddexp(np.log(rates) + odds[:, None], np.log1p(-rates)).sum(axis=0)
+        posterior = special.softmax(fits + np.log(np.r_[np.full(100, (1 - IN_ALL) / 100), IN_ALL]))
+        chance = float(posterior[rates > CARRIERS].sum())
+        return min(chance, MOST_FOR_ONE) if len(odds) > 2 and self._rests_on_one() else chance
+
+    def _rests_on_one(self) -> bool:
+        """Whether the other donors, taken together, fail to show what the clearest one does."""
+        weights = 1 / (self.variances + ABSENT_SPREAD**2)
+        weights[np.argmax(self.shares / np.sqrt(self.variances + 1e-12))] = 0
+        return bool(weights @ self.shares < FOUND_FROM * np.sqrt(weights.sum()))
+
+
+def with_donors(network: Network, experiment: Experiment) -> Network:
+    """With its counts of donors, and no edge surer than its donors allow. For any method."""
+    problem = prepare(experiment)
+    if len(problem.donors) < 2:
+        return replace(network, donors=len(problem.donors))
+    if with_code(network.notes, "shared_factor"):
+        problem = with_corrections(problem, ScoreSettings.parse({}))
+    place = {name: at for at, name in enumerate(problem.variables)}
+    causes = np.zeros((problem.size, problem.size), np.bool_)
+    for edge in network.edges:
+        causes[place[edge.source], place[edge.target]] = True
+    donors, required = _cells_by_donor(problem), set(experiment.prior.required)
+    ranking = None if network.ranking is None else np.array(network.ranking)
+    edges, lowered = [], set()
+    for edge in network.edges:
+        source, target = place[edge.source], place[edge.target]
+        is_required = (edge.source, edge.target) in required
+        if edge.assumed and not is_required and problem.activity[:, source].any():
+            effects = _drug_effects(problem, source, target, edge.sign)
+        else:
+            effects = _slopes(donors, _family(causes, source, target, edge), target)
+        confidence, most = edge.confidence, effects.chance_of_general()
+        if confidence is not None and confidence > most and not is_required:
+            a, b = sorted(map(network.nodes.index, (edge.source, edge.target)))
+            if ranking is not None and (a, b) not in lowered:
+                ranking[[a, b], [b, a]] *= most / confidence
+            lowered.add((a, b))
+            confidence = most
+        edges.append(replace(edge, confidence=confidence, donors=effects.found()))
+    rows = None if ranking is None else tuple(map(tuple, ranking.tolist()))
+    return replace(network, edges=tuple(edges), ranking=rows, donors=len(problem.donors))
+
+
+def _family(causes: Bools, source: int, target: int, edge: Edge) -> Ints:
+    """The source, and then what is held still. A line has no head, so both its ends' causes are."""
+    held = causes[:, target] if edge.directed else causes[:, target] | causes[:, source]
+    return np.array([source, *(at for at in np.flatnonzero(held) if at not in (source, target))])
+
+
+def _cells_by_donor(problem: Problem) -> list[Cells]:
+    """Each about its tube's own mean, and without the factors that the search allowed for."""
+    rng, donors = np.random.default_rng(1), []
+    for donor in problem.donors:
+        tubes = [tube for tube in problem.tubes if tube.donor == donor]
+        blocks = [problem.cells_of(tube, MAX_CELLS // len(tubes) + 1) for tube in tubes]
+        if problem.factors is not None:
+            blocks = [problem.factors.removed_from(cells, rng) for cells in blocks]
+        donors.append(np.vstack([cells - cells.mean(axis=0) for cells in blocks]))
+    return donors
+
+
+def _slopes(donors: list[Cells], family: Ints, target: int) -> _Effects:
+    """Curves are fitted to all donors, and each donor then gives them its own height."""
+    terms = [features(cells[:, family], curves=True) for cells in donors]
+    terms = [own - own.mean(axis=0) for own in terms]
+    gram = sum(own.T @ own for own in terms)
+    products = sum(own.T @ cells[:, target] for own, cells in zip(terms, donors, strict=True))
+    usual = np.linalg.lstsq(gram, products, rcond=1e-8)[0]
+    owners = np.r_[np.arange(len(family)), np.arange(len(family)).repeat(BENDS)]
+    curves = usual[:, None] * (owners[:, None] == np.arange(len(family)))
+    effects = _Effects(np.zeros(len(donors)), np.full(len(donors), UNKNOWN))
+    for at, (own, cells) in enumerate(zip(terms, donors, strict=True)):
+        if len(cells) >= SPARE_CELLS + len(family) and np.ptp(own[:, 0]) > 0:
+            slopes, variances = robust_slopes(own @ curves, cells[:, target].astype(np.float64))
+            effects.shares[at], effects.variances[at] = slopes[0], variances[0]
+    return effects
+
+
+def _drug_effects(problem: Problem, source: int, target: int, sign: int) -> _Effects:
+    """Where only a drug shows the edge: the target's shift from the donor's tubes without it."""
+    tubes = problem.tubes
+    conditions = [problem.conditions.index(tube.condition) for tube in tubes]
+    doses, names = problem.activity[conditions, source], np.array([tube.donor for tube in tubes])
+    columns = [cells[:, target] for cells in problem.cells]
+    centres, spreads = np.array([(each.mean(), each.var()) for each in columns])[conditions].T
+    levels = centres + [tube.offset[target] for tube in tubes]
+    errors = spreads / [len(tube.rows) for tube in tubes]
+    shifts, variances = np.zeros(len(problem.donors)), np.full(len(problem.donors), np.inf)
+    for at, donor in enumerate(problem.donors):
+        treated, spared = (names == donor) & (doses != 0), (names == donor) & (doses == 0)
+        spared = spared if spared.any() else doses == 0
+        if treated.any() and spared.any():
+            shift = doses[treated] * (levels[treated] - np.median(levels[spared]))
+            shifts[at] = sign * shift.mean()
+            variances[at] = errors[treated].mean() / treated.sum() + errors[spared].mean()
+    usual = abs(shifts.sum()) / max(np.isfinite(variances).sum(), 1) + 1e-9
+    return _Effects(shifts / usual, np.minimum(variances / usual**2, UNKNOWN))
