@@ -1,18 +1,21 @@
-"""The edges whose strength differs between two groups of cells."""
+"""The edges whose strength differs between two conditions, or two groups of donors."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import stats
 
-from engine.arrays import Bools, Cells, Floats, Ints
+from engine.analysis.moderated import Estimates
+from engine.analysis.sides import alike_in_conditions, choose_sides, comparison
+from engine.arrays import Bools, Cells, Floats
 from engine.data.snapshots import Snapshots
 from engine.errors import InputError
-from engine.interfaces.fitted_model import FittedModel, with_signs
-from engine.names import match_name
+from engine.interfaces.fitted_model import FittedModel
+from engine.names import counted
 from engine.signalling.feedback import Moments, fit_loop
 from engine.signalling.fitted import SemFit
+from engine.signalling.slopes import robust_slopes
 
 FALSE_DISCOVERY_RATE = 0.05
 MAX_CELLS = 50_000
@@ -24,7 +27,7 @@ MAX_PINNED = 0.75
 class EdgeContrast:
     source: str
     target: str
-    first: float  # the slope in the first group, in standard deviations
+    first: float  # the slope on the first side, in standard deviations
     second: float
     p_value: float
     q_value: float  # the false discovery rate at which it would be reported
@@ -34,48 +37,58 @@ class EdgeContrast:
         return self.q_value <= FALSE_DISCOVERY_RATE
 
 
-def contrast(
-    model: FittedModel, first: Sequence[str], second: Sequence[str]
-) -> tuple[EdgeContrast, ...]:
-    """Every edge, the clearest difference first (Benjamini and Hochberg 1995)."""
+@dataclass(frozen=True)
+class Contrast:
+    edges: tuple[EdgeContrast, ...]  # all, the clearest difference first
+    test: str  # sentences on its units, and on what it can tell
+
+
+def contrast(model: FittedModel, first: Sequence[str], second: Sequence[str]) -> Contrast:
+    """Each side names conditions, groups or both. Rates are Benjamini and Hochberg's (1995)."""
     if not isinstance(model, SemFit):
         raise InputError("Two groups can be compared in single cells only, not in time series.")
-    problem, adjacency = model.problem, model.adjacency & model.acting
-    groups = [
-        {match_name(name, problem.conditions, "condition", "The groups") for name in group}
-        for group in (first, second)
-    ]
-    if not all(groups) or groups[0] & groups[1]:
-        raise InputError("Each group needs a condition, and no condition may be in both.")
-    blocks = [
-        [problem.cells[problem.conditions.index(name)][:MAX_CELLS] for name in sorted(group)]
-        for group in groups
-    ]
-    fewest = SPARE_CELLS + adjacency.sum(axis=0).max()
-    if min(len(cells) for group in blocks for cells in group) < fewest:
-        raise InputError(f"Every condition in the groups needs {fewest} cells or more.")
-
+    problem, tubes = model.problem, model.problem.tubes
+    children, parents = np.nonzero((model.adjacency & model.acting).T)
+    fewest = SPARE_CELLS + np.bincount(children).max(initial=0)
+    usable = [at for at, tube in enumerate(tubes) if len(tube.rows) >= fewest]
+    named = choose_sides(tubes, first, second)
+    one, two = alike_in_conditions(tubes, *([at for at in side if at in usable] for side in named))
+    if not one or not two:
+        raise InputError(f"Each side needs a tube of {fewest} cells or more.")
     differences = [EdgeContrast(*ends, 0.0, 0.0, 1.0, 1.0) for ends in model.contradicted]
-    pinned = _pinned(model, groups[0] | groups[1])
-    looped = [[_in_loops(model, cells) for cells in group] for group in blocks]
-    for child in np.flatnonzero(adjacency.any(axis=0)).tolist():
-        parents = np.flatnonzero(adjacency[:, child])
-        family = child, parents, np.append(model.signs[parents, child], 0)
-        (a, a_variance), (b, b_variance) = (
-            _slopes(group, fits, *family) for group, fits in zip(blocks, looped, strict=True)
+    if not len(children):
+        return Contrast(tuple(differences), "")
+
+    slopes = Estimates(*np.zeros((2, len(tubes), len(children))))
+    units = model.deviations[parents] / model.deviations[children]
+    for at in usable:
+        values, variances = _slopes(model, problem.cells_of(tubes[at], MAX_CELLS))
+        slopes.values[at], slopes.variances[at] = values * units, variances * units**2
+    pinned = _pinned(model, {tubes[at].condition for at in one + two})
+    seen = ~(pinned[parents] | pinned[children])
+    others = [at for at in usable if at not in one + two]
+    test, text = comparison(tubes, Estimates(*(each[:, seen] for each in slopes)), one, two, others)
+    if unused := sum(map(len, named)) - len(one + two):
+        text += (
+            f" It leaves out {counted(unused, 'tube')} with under {fewest} cells, or of a "
+            "condition that the other group lacks."
         )
-        freedom = min(sum(map(len, group)) for group in blocks) - len(parents) - 1
-        ps = 2 * stats.t.sf(np.abs(a - b) / np.sqrt(a_variance + b_variance + 1e-300), freedom)
-        ps[pinned[parents] | pinned[child]] = 1
-        units = model.deviations[parents] / model.deviations[child]
-        names = problem.variables
-        differences += [
-            EdgeContrast(names[parent], names[child], float(x), float(y), float(p), 1.0)
-            for parent, x, y, p in zip(parents, a * units, b * units, ps, strict=True)
-        ]
+    ps = np.ones(len(children))
+    if seen.any():
+        ps[seen] = test.p_values()
+
+    names, means = problem.variables, (slopes.values[side].mean(axis=0) for side in (one, two))
+    differences += [
+        EdgeContrast(names[parent], names[child], float(a), float(b), float(p), 1.0)
+        for parent, child, a, b, p in zip(parents, children, *means, ps, strict=True)
+    ]
     differences.sort(key=lambda each: each.p_value)
-    rates = stats.false_discovery_control([each.p_value for each in differences]).tolist()
-    return tuple(replace(each, q_value=q) for each, q in zip(differences, rates, strict=True))
+    rates = stats.false_discovery_control([each.p_value for each in differences])
+    if rates.min() <= FALSE_DISCOVERY_RATE and (least := test.least_rate()):
+        rates = np.maximum(rates, least)
+        text += f" Split at random, they show as clear a difference {least:.0%} of the time."
+    rated = zip(differences, rates.tolist(), strict=True)
+    return Contrast(tuple(replace(each, q_value=rate) for each, rate in rated), text)
 
 
 def _pinned(model: SemFit, conditions: set[str]) -> Bools:
@@ -90,7 +103,7 @@ def _pinned(model: SemFit, conditions: set[str]) -> Bools:
 
 
 def _in_loops(model: SemFit, cells: Cells) -> dict[int, tuple[Floats, Floats]]:
-    """For each member of a loop, its parents' slopes in this one condition, and their variances."""
+    """For each member of a loop, its parents' slopes in this one tube, and their variances."""
     families = {}
     for usual in model.loops:
         expected, moments = np.zeros(model.signs.shape), Moments.of_cells(cells.astype(np.float64))
@@ -105,28 +118,15 @@ def _in_loops(model: SemFit, cells: Cells) -> dict[int, tuple[Floats, Floats]]:
     return families
 
 
-def _slopes(
-    blocks: Sequence[Cells],
-    looped: Sequence[Mapping[int, tuple[Floats, Floats]]],
-    child: int,
-    parents: Ints,
-    signs: Ints,
-) -> tuple[Floats, Floats]:
-    """The conditions' mean slopes, and the variance of that mean.
-
-    It assumes nothing of the noise (MacKinnon and White 1985), and is no less than the conditions'
-    disagreement makes it.
-    """
-    slopes, variances = np.empty((2, len(blocks), len(parents)))
-    for at, cells in enumerate(blocks):
-        design = np.column_stack([cells[:, parents], np.ones(len(cells))])
-        influence = np.linalg.pinv(design)
-        effects = with_signs(influence @ cells[:, child], design.T @ design, signs)
-        leverage = np.minimum(np.einsum("ck,kc->c", design, influence), 0.99)
-        residuals = (cells[:, child] - design @ effects) / (1 - leverage)
-        slopes[at], variances[at] = effects[:-1], influence[:-1] ** 2 @ residuals**2
-        if child in looped[at]:
-            slopes[at], variance = looped[at][child]
-            variances[at] = np.maximum(variances[at], variance)
-    between = slopes.var(axis=0, ddof=1) if len(blocks) > 1 else 0
-    return slopes.mean(axis=0), np.maximum(variances.mean(axis=0), between) / len(blocks)
+def _slopes(model: SemFit, cells: Cells) -> tuple[Floats, Floats]:
+    """Of every edge in one tube, by target and then by source; and their variances."""
+    adjacency, looped, families = model.adjacency & model.acting, _in_loops(model, cells), []
+    for child in np.flatnonzero(adjacency.any(axis=0)).tolist():
+        parents = adjacency[:, child]
+        causes, effect = cells[:, parents].astype(np.float64), cells[:, child].astype(np.float64)
+        slopes, variances = robust_slopes(causes, effect, model.signs[parents, child])
+        if child in looped:
+            slopes, variances = looped[child][0], np.maximum(variances, looped[child][1])
+        families.append((slopes, variances))
+    slopes, variances = np.hstack(families)
+    return slopes, variances

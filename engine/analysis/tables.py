@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.analysis.attractors import Landscape
-from engine.analysis.differential import FALSE_DISCOVERY_RATE, EdgeContrast
+from engine.analysis.differential import FALSE_DISCOVERY_RATE, Contrast
 from engine.analysis.edge_evidence import contradiction
 from engine.analysis.next_experiment import Suggestion
 from engine.analysis.power import PowerEstimate
@@ -147,11 +147,12 @@ def suggestion_table(model: FittedModel, suggestions: Sequence[Suggestion]) -> A
     )
 
 
-def contrast_table(differences: Sequence[EdgeContrast]) -> AnswerTable:
+def contrast_table(contrast: Contrast) -> AnswerTable:
+    differences = contrast.edges
     return AnswerTable(
         f"{sum(each.differs for each in differences)} of {len(differences)} edges differ in "
         f"strength, at a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}. Strengths are slopes, "
-        "in standard deviations.",
+        f"in standard deviations. {contrast.test}".rstrip(),
         ("source", "target", "first", "second", "p_value", "q_value", "differs"),
         [(*vars(each).values(), each.differs) for each in differences],
     )

@@ -166,7 +166,7 @@ class InferenceResult:
         return _frame(tables.suggestion_table(self._model, suggest(self._model)))
 
     def contrast(self, first: Names, second: Names) -> pd.DataFrame:
-        """The strength of each edge in two groups of conditions."""
+        """The strength of each edge on two sides, each of conditions, groups or both."""
         return _frame(
             tables.contrast_table(contrast(self._model, names_in(first), names_in(second)))
         )

@@ -97,6 +97,11 @@ TWO_GROUPS = Question(
 QUESTIONS = (WHAT_IF, ATTRACTORS, NEXT_EXPERIMENT, ENOUGH, TWO_GROUPS)
 
 
+def side_names(data: Snapshots) -> tuple[str, ...]:
+    """What can be ticked for a side of two groups."""
+    return tuple(dict.fromkeys((*data.groups * (len(data.groups) > 1), *data.conditions)))
+
+
 def objection(question: Question, result: Result) -> str | None:
     """Why the question cannot be put to this network, whatever is ticked."""
     data, fit = result.experiment.data, result.network.fit
@@ -107,8 +112,8 @@ def objection(question: Question, result: Result) -> str | None:
         )
     if question is TWO_GROUPS and not isinstance(data, Snapshots):
         return "Two groups can be compared in single cells only, not in time series."
-    if question is TWO_GROUPS and isinstance(data, Snapshots) and len(data.conditions) < 2:
-        return "These cells are all from one condition, so there are no groups to compare."
+    if question is TWO_GROUPS and isinstance(data, Snapshots) and len(side_names(data)) < 2:
+        return "These cells are all of one condition and one group, so there is nothing to compare."
     return None
 
 
@@ -117,5 +122,5 @@ def prompt(question: Question, ticked: Ticked) -> str | None:
     if question is WHAT_IF and not any(ticked):
         return "Tick what to change, and see what was measured, or else what the network forecasts."
     if question is TWO_GROUPS and not all(ticked):
-        return "Tick one or more conditions for each group, and see which edges differ in strength."
+        return "Tick conditions or groups for each side, and see which edges differ in strength."
     return None

@@ -53,6 +53,7 @@ class GroupPicker(QTreeWidget):
         self.setSelectionBehavior(self.SelectionBehavior.SelectItems)  # so Space ticks either side
         for side in SIDES:
             self.header().setSectionResizeMode(side, QHeaderView.ResizeMode.ResizeToContents)
+        self.exclusive = True  # whether a tick on one side clears the other's
         self._rows: dict[str, QTreeWidgetItem] = {}
         self.itemChanged.connect(self._keep_to_one_side)
 
@@ -97,7 +98,7 @@ class GroupPicker(QTreeWidget):
             self.scrollToItem(row, self.ScrollHint.PositionAtCenter)
 
     def _keep_to_one_side(self, row: QTreeWidgetItem, side: int) -> None:
-        if row.checkState(side) == CHECKED:
+        if self.exclusive and row.checkState(side) == CHECKED:
             with QSignalBlocker(self):
                 row.setCheckState(sum(SIDES) - side, UNCHECKED)
         self.edited.emit()

@@ -10,7 +10,7 @@ from engine.data.snapshots import Snapshots
 from engine.interfaces.fitted_model import Withheld
 from engine.names import natural_order
 from engine.run.result import Result
-from gui.analysis.catalogue import QUESTIONS, objection, prompt
+from gui.analysis.catalogue import QUESTIONS, objection, prompt, side_names
 from gui.analysis.group_picker import GroupPicker, Ticked
 from gui.analysis.model_cache import ModelCache
 from gui.analysis.prediction_plot import PredictionPlot
@@ -89,7 +89,11 @@ class QuestionsPanel(QWidget):
             query.forget()
         if result and isinstance(data := result.experiment.data, Snapshots):
             self.changes.fill(("Variable", "Inhibit", "Activate"), result.network.nodes)
-            self.groups.fill(("Condition", "First", "Second"), data.conditions)
+            names = side_names(data)
+            # Two groups may be compared within one condition, which is then on both sides.
+            self.groups.exclusive = len(names) == len(data.conditions)
+            header = "Condition" if self.groups.exclusive else "Group or condition"
+            self.groups.fill((header, "First", "Second"), names)
         elif result:
             genes = sorted(result.network.nodes, key=natural_order)
             self.changes.fill(("Gene", "Knock out", "Force on"), genes)

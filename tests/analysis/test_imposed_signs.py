@@ -57,7 +57,8 @@ def test_effects_in_cells_are_those_of_bounded_least_squares():
     effects = [explain(model, source, "y").weight.effect for source in "ab"]
     assert effects == pytest.approx(bounded(group >= 0), abs=1e-3)
     assert model.contradicted == [("a", "y")]
-    slopes = {each.source: (each.first, each.second) for each in contrast(model, ["p"], ["q"])}
+    found = contrast(model, ["p"], ["q"]).edges
+    slopes = {each.source: (each.first, each.second) for each in found}
     expected = np.transpose([bounded(group == 0), bounded(group == 1)])
     assert np.array([slopes["a"], slopes["b"]]) == pytest.approx(expected, abs=1e-3)
     held = model.predict({"a": "inhibits"})

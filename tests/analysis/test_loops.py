@@ -126,7 +126,7 @@ def test_evidence_tells_where_the_score_and_the_actor_differ():
 
 def test_only_the_changed_edge_of_a_loop_differs():
     model = fit(linear(DRIVEN_PAIR, other=DRIVEN_PAIR | {"BA": -0.1}), DRIVEN_PAIR)
-    found = contrast(model, ["control"], ["other"])
+    found = contrast(model, ["control"], ["other"]).edges
     assert [each.source + each.target for each in found if each.differs] == ["BA"]
 
 

@@ -41,7 +41,7 @@ def test_network_of_the_preset_paper_is_explained_by_the_pooled_bic():
     assert weight.effect == pytest.approx(np.corrcoef(values.T)[0, 1], abs=0.03)
     assert model.predict({"x": "activates"}).mean[1] < 0
     assert explain_node(model, "y").regulators == ("x", "z")
-    assert all(each.first > 0 for each in contrast(model, ["p"], ["q"]) if each.source == "x")
+    assert all(each.first > 0 for each in contrast(model, ["p"], ["q"]).edges if each.source == "x")
     assert model.simulate("conditions", np.random.default_rng(0)).data.values.shape[1] == 3
 
 

@@ -32,7 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             add(name, action="append", default=[], metavar="NAME", help=f"{how}; may be repeated")
     elif command == "contrast":
         for name in ("--first", "--second"):
-            add(name, action="append", required=True, metavar="CONDITION", help="may be repeated")
+            meaning = "a condition or a group; may be repeated"
+            add(name, action="append", required=True, metavar="NAME", help=meaning)
     elif command == "enough":
         meaning = "simulations of each size; default: %(default)s"
         add("--repeats", type=int, default=REPEATS, metavar="N", help=meaning)

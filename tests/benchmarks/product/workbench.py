@@ -89,7 +89,7 @@ def false_differences(arguments):
         experiment, _ = simulated_cells(seed, variables=10, treatments=0, cells=1000, noise=noise)
         data = replace(experiment.data, conditions=("a", "b"), condition_of=np.arange(1000) % 2)
         result = result_of(experiment := replace(experiment, data=data))
-        alarms.append(any(each.differs for each in contrast(model_of(result), ["a"], ["b"])))
+        alarms.append(any(each.differs for each in contrast(model_of(result), ["a"], ["b"]).edges))
     print(f"Two groups from one network: a differing edge in {sum(alarms)} of {len(alarms)}")
 
 
