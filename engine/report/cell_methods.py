@@ -13,9 +13,23 @@ from engine.report import citations as works
 from engine.report.citations import Bibliography
 from engine.run.result import Result
 from engine.signalling.abc_rl.method import AbcRlSettings
+from engine.signalling.score.drug_effects import MIN_BATCHES, MIN_SHIFT
 from engine.signalling.score.settings import ScoreSettings
 
 COMPENSATION = ("compensated", "no_spillover", "already_compensated", "saturated_spillover")
+DRUG_EFFECTS = (
+    "Drug effects were drawn as assumed edges, which may be indirect or off target: from a drug's "
+    f"declared target to each variable that the drug shifted by {MIN_SHIFT:g} standard deviations "
+    f"and {MIN_BATCHES:g} times the drift between conditions, if the network did not explain that, "
+    "and where the score linked the two although they did not vary together among cells."
+)
+SELF_CHECK = (
+    "In a self-check, the shifts under each treatment with a measured target were forecast along "
+    "the arrows, which had been found on all the data, with slopes fitted without that treatment. "
+    "The forecasts were compared with no change, with the mean shift under other treatments and "
+    "with random decoys. Unless they passed, the residuals were examined for misfit, and "
+    "confidences were lowered as far as the result demanded."
+)
 
 
 def abc_rl(result: Result, settings: AbcRlSettings, cite: Bibliography) -> Iterator[str]:
@@ -53,8 +67,8 @@ def _trained_actor(result: Result, settings: AbcRlSettings, cite: Bibliography) 
         yield from _score(settings, cite)
         yield f"Causal orders were searched {_local_search(settings, cite)}."
     yield (
-        "Links with a probability above 0.5 were drawn, and those that rest on a declared drug. "
-        "The probabilities are calibrated on simulations, not on real cells."
+        "Links with a probability above 0.5 were drawn. The probabilities are calibrated on "
+        "simulations, not on real cells."
     )
 
 
@@ -157,10 +171,18 @@ def _confidence(result: Result, settings: ScoreSettings) -> str:
         return "Confidences were not measured."
     times = "up to " * (not result.finished) + counted(settings.resamples, "search", "searches")
     return (
-        f"Each edge's confidence was estimated from {times} on random subsets of the cells and "
-        "conditions, by a logistic model fitted to simulated data. In simulations, confidences "
+        f"Each edge's confidence was estimated from {times} on random subsets of the conditions "
+        "and of the donors, or else tubes or cells, by a logistic model fitted to simulated data. "
+        "In simulations, confidences "
         "between 0.5 and 0.9 overstate how often an edge is true, so they rank the edges and are "
         "not exact probabilities."
+    )
+
+
+def donors(count: int) -> str:
+    return (
+        f"Each edge was fitted again in each of {count:,} donors, and its confidence was capped at "
+        "the probability that it is general among donors."
     )
 
 

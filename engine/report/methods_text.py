@@ -6,8 +6,9 @@ from engine.data.design import Intervention, targeted
 from engine.data.experiment import Experiment
 from engine.data.series import Series
 from engine.io.networks.captions import TUNED
-from engine.names import counted, joined
-from engine.network.network import InferredTarget
+from engine.names import counted, joined, listed
+from engine.network.best_score import reworded
+from engine.network.network import InferredTarget, Network
 from engine.notes import with_code
 from engine.report import cell_methods, series_methods
 from engine.report.citations import Bibliography
@@ -28,11 +29,12 @@ UNFINISHED = "The run did not finish: this is the best network that it had found
 
 
 def methods_text(result: Result, cite: Bibliography) -> list[str]:
-    """A paragraph on the data, and one on the search."""
+    """A paragraph each on the data, the search and the self-check."""
     cells = result.experiment.data
     corrections = () if isinstance(cells, Series) else cell_methods.corrections(cells)
     data = [*_data(result), *_scale(result), *corrections, *_knowledge(result.experiment)]
-    return [" ".join(data), " ".join([*_search(result, cite), *_outcome(result)])]
+    search = [*_search(result, cite), *_outcome(result)]
+    return list(map(" ".join, (data, search, _self_check(result))))
 
 
 def size_text(experiment: Experiment) -> str:
@@ -137,11 +139,41 @@ def _outcome(result: Result) -> Iterator[str]:
         yield "The beam search found this network."  # its last stage is only called "Finished"
     elif result.milestones and not with_code(network.notes, "trained_actor"):
         yield f"The stage “{result.milestones[-1].stage}” found this network."
-    for proof in with_code(network.notes, "proven_optimal"):
-        most = proof.values["max_parents"]
-        within = "" if most is None else f" with at most {most} parents for each variable"
-        yield f"Under this model, no network{within} has a better score."
+    yield from map(reworded, with_code(network.notes, "proven_optimal"))
+    yield from _added_edges(network)
     if network.tuned_on_answer:
         yield f"{TUNED} Agreement with that reference is no measure of accuracy."
     if not result.finished:
         yield f"{UNFINISHED} Later stages of the method may not have run."
+
+
+def _added_edges(network: Network) -> Iterator[str]:
+    """Those that a rule put there, and not the search."""
+    required = set(network.required)
+    by_drugs = [(e.source, e.target) for e in network.edges if e.assumed]
+    if by_drugs := [pair for pair in by_drugs if pair not in required]:
+        yield f"{cell_methods.DRUG_EFFECTS} This gave {_named(by_drugs)}."
+    if required:
+        yield f"The prior required {_named(network.required)}, whatever the data said."
+
+
+def _named(pairs: Sequence[tuple[str, str]]) -> str:
+    return f"{counted(len(pairs), 'edge')} ({listed(list(map(' → '.join, pairs)), MAX_NAMED)})"
+
+
+def _self_check(result: Result) -> Iterator[str]:
+    network, verdict = result.shown, result.verdict
+    if result.network.verdict:
+        of_series = isinstance(result.experiment.data, Series)
+        yield series_methods.SELF_CHECK if of_series else cell_methods.SELF_CHECK
+    yield f"The verdict was “{verdict.status}”."
+    yield from verdict.reasons
+    if network.donors > 1:
+        yield cell_methods.donors(network.donors)
+    if groups := ["/".join(group) for group in network.alike]:
+        yield f"The data could not tell apart the regulators within {listed(groups, MAX_NAMED)}."
+    if network.candidates:
+        yield (
+            f"Since few edges or none were sure, the best of the other arrows "
+            f"({len(network.candidates)}) are shown as candidates; they are not in the network."
+        )

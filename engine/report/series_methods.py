@@ -17,6 +17,10 @@ LEVELS = {
     "shared": "levels shared by all genes",
     "per-gene": "each gene's own levels",
 }
+SELF_CHECK = (
+    "A self-check tested the model's fit and its forecasts of left-out data against trivial ones, "
+    "and confidences were lowered as far as the result demanded."
+)
 
 
 def pallas(result: Result, settings: PallasSettings, cite: Bibliography) -> Iterator[str]:

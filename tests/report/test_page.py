@@ -213,6 +213,26 @@ def test_methods_do_not_overstate_confidence_or_optimality():
     text = methods(made("order", network={"ranking": ranking, "notes": notes}))
     assert "between 0.5 and 0.9 overstate" in text and "calibrated" not in text
     assert "Under this model, no network has a better score." in text and "proven" not in text
+    page = Page(report(made("order", network={"notes": notes})))
+    assert "does not show that its edges are true" in page.text("#notes")
+
+
+def test_methods_name_every_rule_that_added_an_edge():
+    by_drug, by_user = f"1 edge ({NAMES[4]} → {NAMES[6]})", f"1 edge ({NAMES[0]} → {NAMES[1]})"
+    edges = (replace(EDGES[0], assumed=True), *EDGES[1:])
+    for method in ("order", "exact", "abc-rl"):
+        text = methods(made(method, network={"edges": edges, "required": (NAMES[:2],)}))
+        assert "Drug effects" in text and f"This gave {by_drug}" in text
+        assert f"The prior required {by_user}" in text
+    assert "Drug effects" not in methods(made(network={"edges": EDGES[:1]}))
+
+
+@pytest.mark.parametrize("method", ["order", "continuous"])
+def test_methods_describe_the_self_check_only_if_it_ran(method):
+    checked = methods(made(method, network={"verdict": Verdict("unsupported", ("It missed.",))}))
+    assert " self-check" in checked and "The verdict was “unsupported”. It missed." in checked
+    older = methods(made(method))
+    assert "The verdict was “unchecked”" in older and "were lowered" not in older
 
 
 def test_what_weakens_a_result_is_said_at_the_top_and_in_the_methods():

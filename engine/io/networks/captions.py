@@ -7,6 +7,7 @@ from engine.data.design import Perturbation
 from engine.data.time_unit import UNKNOWN_UNIT, TimeUnit
 from engine.io.networks.wording import HEADLINES
 from engine.names import listed
+from engine.network.best_score import reworded
 from engine.network.network import InferredTarget, Network
 from engine.notes import Note
 
@@ -44,7 +45,7 @@ def window_text(window: Perturbation, unit: TimeUnit = UNKNOWN_UNIT) -> str:
 
 def network_notes(network: Network) -> tuple[Note, ...]:
     """The search's notes, the user's rules, what each part contributed, and inferred targets."""
-    notes, score, inferred = list(network.notes), network.score, network.inferred
+    notes, score, inferred = list(map(reworded, network.notes)), network.score, network.inferred
     for rule, verb in (("required", "required"), ("forbidden", "forbade")):
         if pairs := getattr(network, rule):
             text = f"You {verb} {listed([' → '.join(pair) for pair in pairs])}."

@@ -15,11 +15,11 @@ HEADLINES: dict[Status, str] = {
 }
 SYMBOLS: dict[Status, str] = {"supported": "✓", "unchecked": "?", "unsupported": "✕"}
 BASES: dict[Basis, str] = {
-    "treatment": "how the cells responded to a treatment",
+    "treatment": "the response to a treatment",
     "time": "the order of changes in time",
     "shape": "the shape of the cells' distribution alone, which no treatment confirms",
     "known": "a known network",
-    "coexpression": "co-expression with known targets",
+    "coexpression": "how the variables vary together, which no treatment confirms",
     "imposed": "your own rules",
 }
 ALIKE = "The data cannot tell these regulators apart, so any may stand in for another"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from engine.arrays import Bools
+from engine.network.best_score import best_score_note
 from engine.network.equivalence import reversible_edges
 from engine.network.network import Contribution, Edge, Network
 from engine.notes import Note
@@ -90,7 +91,4 @@ def _notes(found: SearchState) -> Iterator[Note]:
     part = found.finder.replace(LOCAL_SEARCH, "local search")
     yield Note("found_by", f"The {part} found this network first.", part=part)
     if (cap := found.certified_parents) is not None:
-        cap = cap if cap < len(found.best.order) - 1 else None
-        within = "" if cap is None else f" with at most {cap} parents for each variable"
-        text = f"It is proven that no network{within} scores better."
-        yield Note("proven_optimal", text, max_parents=cap)
+        yield best_score_note(cap if cap < len(found.best.order) - 1 else None)
