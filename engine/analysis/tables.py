@@ -25,6 +25,7 @@ from engine.names import listed
 Cell = str | float | int | bool | None
 MARKED = 0.5  # a log2 fold change, or else standard deviations
 MAX_NAMED = 6
+FAILED = "The network failed its self-check"
 BASES = {"measured": "measured", "network": "a forecast from the network"}
 
 
@@ -68,10 +69,9 @@ def prediction_table(model: FittedModel, prediction: Prediction) -> AnswerTable:
 
 def _on_shifts(model: FittedModel, shifts: Shifts) -> str:
     return (
-        "Each changed protein moves by two standard deviations. Shifts are on the scale that "
-        "the search used; nine plausible networks in ten lie from low to high."
+        f"{' '.join(shifts.remarks)} Shifts are on the search's scale; low to high is a 90% band."
         + _runaway(shifts)
-        + _caveat(model)
+        + _caveat(model) * (shifts.basis == "network")
     )
 
 
@@ -92,7 +92,7 @@ def _runaway(prediction: Shifts) -> str:
     if not prediction.unstable:
         return ""
     return (
-        " In some or all of them, positive feedback among "
+        " In some or all plausible networks, positive feedback among "
         f"{listed(prediction.unstable, MAX_NAMED)} would run away, or nearly. It was weakened "
         "until it settles, so do not trust the size of the shifts that it passes on."
     )
@@ -135,6 +135,14 @@ def suggestion_table(model: FittedModel, suggestions: Sequence[Suggestion]) -> A
             f"Knocking {model.knock} {best.target} would settle {best.share:.0%} of the doubt "
             "that is left."
         )
+    if model.failed_check:
+        first = f"Of that, knocking {model.knock} {best.target} would settle most."
+        summary = f"{FAILED}, so this ranking counts only a part of the doubt. " + (
+            first if best.edges else "It points to no single experiment."
+        )
+        summary = " ".join(
+            [summary, *(model.network.verdict.advice if model.network.verdict else ())]
+        )
     if any(edge.confidence is None for edge in model.network.edges):
         summary += " Confidences were not measured, so only undirected edges count as doubt."
     return AnswerTable(
@@ -166,6 +174,10 @@ def attractor_table(model: FittedModel, landscape: Landscape) -> AnswerTable:
     if not landscape.exact:
         summary += f" These come from random starts, of which {reached:.0%} settled."
     summary += " A basin is the share of starts that end there; 1 is on and 0 is off."
+    if model.failed_check:
+        summary = (
+            f"{FAILED}, so these are states of the model, and no forecast for cells. {summary}"
+        )
     return AnswerTable(
         summary + _caveat(model),
         ("attractor", "basin", "step", *model.network.nodes),
@@ -177,12 +189,18 @@ def attractor_table(model: FittedModel, landscape: Landscape) -> AnswerTable:
     )
 
 
-def power_table(estimates: Sequence[PowerEstimate]) -> AnswerTable:
+def power_table(model: FittedModel, estimates: Sequence[PowerEstimate]) -> AnswerTable:
     now, *larger = estimates
     names = ["as it is", *(f"twice the {each.doubled}" for each in larger)]
     gains = [f"{each.recall:.0%} with twice the {each.doubled}" for each in larger]
+    opening = "An experiment of this size recovers"
+    if model.failed_check:
+        opening = (
+            f"{FAILED}, so this does not show that your data are enough, or that more of the same "
+            "would help. Were it true, an experiment of this size would recover"
+        )
     return AnswerTable(
-        f"An experiment of this size recovers about {now.recall:.0%} of edges like these; "
+        f"{opening} about {now.recall:.0%} of edges like these; "
         f"{listed(gains)}. Effects much weaker than any that were found are not counted.",
         ("experiment", "recall", "low", "high"),
         [(name, e.recall, e.low, e.high) for name, e in zip(names, estimates, strict=True)],

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -151,10 +151,11 @@ class InferenceResult:
         return explain(self._model, *names) if names[1:] else explain_node(self._model, *names)
 
     def predict(self, inhibit: Names = (), activate: Names = ()) -> pd.DataFrame:
-        """What would happen to every variable."""
+        """What happens to every variable: as measured, or as forecast. NaN if withheld."""
         if not (changes := self._changes(inhibit, activate)):
             raise InputError("Name what to change: a variable to inhibit, or one to activate.")
-        return _frame(tables.prediction_table(self._model, self._model.predict(changes)))
+        frame = _frame(tables.prediction_table(self._model, self._model.predict(changes)))
+        return frame.astype({column: float for column in frame if frame[column].isna().all()})
 
     def attractors(self, inhibit: Names = (), activate: Names = ()) -> pd.DataFrame:
         """The states in which a Boolean network ends up."""
@@ -174,7 +175,9 @@ class InferenceResult:
     def enough(self, repeats: int = REPEATS, seed: int = 0) -> pd.DataFrame:
         """How much of such a network an experiment of this size recovers, and a larger one."""
         numbers = whole_number("repeats", repeats, 1, MAX_REPEATS), whole_number("seed", seed, 0)
-        return _frame(tables.power_table(enough(self._model, quick_search(self.run), *numbers)))
+        return _frame(
+            tables.power_table(self._model, enough(self._model, quick_search(self.run), *numbers))
+        )
 
     def __repr__(self) -> str:
         size = f"{counted(len(self.run.network.edges), 'edge')} among {len(self.nodes)} variables"
@@ -190,15 +193,16 @@ class InferenceResult:
     def _model(self) -> FittedModel:
         return model_of(self.run)
 
-    def _node(self, name: str) -> str:
+    def _node(self, name: str, known: Sequence[str] = ()) -> str:
         place = self.project.name if self.project else "This network"
-        return match_name(str(name), self.nodes, "variable", place)
+        return match_name(str(name), known or self.nodes, "variable", place)
 
     def _changes(self, inhibit: Names, activate: Names) -> Changes:
         changes: dict[str, Literal["inhibits", "activates"]]
-        changes = dict.fromkeys(map(self._node, names_in(inhibit)), "inhibits")
+        target = partial(self._node, known=self.run.experiment.targets)
+        changes = dict.fromkeys(map(target, names_in(inhibit)), "inhibits")
         for name in names_in(activate):
-            if changes.setdefault(self._node(name), "activates") != "activates":
+            if changes.setdefault(target(name), "activates") != "activates":
                 raise InputError(f'"{name}" cannot be both inhibited and activated. Choose one.')
         return changes
 

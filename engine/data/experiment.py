@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
-from engine.data.design import Design, Perturbation
+from engine.data.design import Design, Perturbation, targeted
 from engine.data.preprocess.transforms import Transform, TransformChoice, choose_transform
 from engine.data.prior import Prior
 from engine.data.series import Series
@@ -35,6 +35,12 @@ class Experiment:
     def scale(self) -> Transform:
         """What `transform` comes to on these data. Choosing it passes over every value."""
         return choose_transform(self.data, self.transform)
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """What a what-if may change: the variables, and the design's targets beyond them."""
+        treated = (row.target for row in targeted(self.design))
+        return tuple(dict.fromkeys((*self.data.variables, *treated)))
 
     def select(self, variables: Sequence[str]) -> Self:
         """The experiment with these variables only, and the part of the prior that names them."""

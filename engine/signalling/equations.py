@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
+from engine.data.design import controls_of
 from engine.data.experiment import Experiment
-from engine.interfaces.fitted_model import FittedModel, is_required, with_signs
-from engine.network.equivalence import causal_order
-from engine.network.loops import components, feedback_edges
-from engine.network.network import Network
+from engine.interfaces.fitted_model import FittedModel, certainty, is_required, with_signs
+from engine.network.equivalence import causal_order, random_equivalent
+from engine.network.loops import components, feedback_edges, in_loops
+from engine.network.network import Edge, Network
 from engine.settings import Settings
 from engine.signalling.abc_rl.method import AbcRlSettings
 from engine.signalling.abc_rl.published.pooled_bic import pool, split_cells
@@ -110,6 +111,22 @@ class Equations(FittedModel):
         doses = self.problem.activity[:, source]
         return float(self.shifts.unexplained[target] @ doses / max(np.abs(doses).sum(), 1))
 
+    def cells(self, condition: int, most: int) -> Floats:
+        return self.problem.cells[condition][:most].astype(np.float64)
+
+    def plausible_network(self, rng: np.random.Generator) -> Bools:
+        """With its undirected edges directed at random, without a new collider or loop."""
+        adjacency = self.adjacency
+        if not self.undirected.any():
+            return adjacency
+        other = random_equivalent(adjacency, adjacency & self.undirected & ~self._looped, rng)
+        return other if np.array_equal(in_loops(other), self._looped) else adjacency
+
+    def chance(self, edge: Edge) -> float:
+        """Two opposite edges share their link's confidence, but either may be there alone."""
+        opposed = self.directed[self.place[edge.target], self.place[edge.source]]
+        return certainty(edge) * ((edge.direction_confidence or 1.0) if opposed else 1.0)
+
     def expected(self, cells: Floats, child: int, parents: Bools, condition: int) -> Floats:
         """The parents' part of the child, by that condition's mechanism, less a constant."""
         parents = parents & self.acting[:, child]
@@ -140,6 +157,19 @@ class Equations(FittedModel):
         if child in self._returns and len(parents):
             free = self._instrumented(child, parents, conditions)
         return with_signs(free, gram[:-1, :-1], self.signs[parents, child])
+
+    @cached_property
+    def control(self) -> int:
+        """The condition that is nearest to untreated."""
+        design, conditions = self.experiment.design, self.problem.conditions
+        treated = np.isin(conditions, [row.condition for row in design])
+        matched = np.isin(conditions, list(controls_of(design).values()))
+        shifted = np.broadcast_to(np.abs(self.shifts.unexplained).sum(axis=0), treated.shape)
+        return int(np.lexsort((shifted, ~matched, treated))[0])
+
+    @cached_property
+    def _looped(self) -> Bools:
+        return in_loops(self.adjacency)
 
     @cached_property
     def scored_dag(self) -> Dag:

@@ -6,7 +6,7 @@ causes outside the loop, and that pass on the treatments' shifts: the generalise
 (Hansen 1982), with the instruments of full-information maximum likelihood (Hausman 1975).
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +25,10 @@ SHIFT_FREEDOM = 4  # of Student's t, since a treatment may have undeclared targe
 MAX_STEPS, MAX_SWEEPS = 100, 30
 MAX_GAIN = 0.9  # at 1 a loop runs away
 TINY = 1e-8
+NUDGE = 0.1  # by which a slope is measured
+
+# One variable (cells,), from all of them (cells, variables).
+Equation = Callable[[Floats], Floats]
 
 
 class Moments(NamedTuple):
@@ -162,6 +166,28 @@ def instrumented(scatter: Floats, effects: Floats) -> Floats:
     """Slopes, from (terms and then the child, the same, conditions) and (terms, conditions)."""
     products = (scatter[:-1] - effects[:, None] * scatter[-1]).sum(axis=2)
     return np.linalg.solve(products[:, :-1], products[:, -1]).astype(np.float64)
+
+
+def settle(equations: Mapping[int, Equation], cells: Floats, like: Floats) -> bool:
+    """Solve for these variables in `cells`, in place. Whether their loop would run away.
+
+    The loop's gain is taken over the cells `like`.
+    """
+    members = list(equations)
+    if len(members) == 1:
+        cells[:, members[0]] = equations[members[0]](cells)
+        return False
+
+    def update(values: Floats, others: Floats = cells) -> Floats:
+        others = others.copy()
+        others[:, members] = values
+        return np.column_stack([equation(others) for equation in equations.values()])
+
+    usual = like[:, members]
+    levels = [update(usual + nudge, like).mean(axis=0) for nudge in NUDGE * np.eye(len(members))]
+    slopes = (levels - update(usual, like).mean(axis=0)) / NUDGE
+    cells[:, members], weakened = equilibrium(update, cells[:, members], slopes)
+    return weakened
 
 
 def equilibrium(

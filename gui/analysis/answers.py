@@ -29,7 +29,7 @@ def _enough(request: Request, model: FittedModel) -> Answer:
     threadpool_limits(1)
     search = questions.quick_search(request.result, lambda: request.report(None))
     return Answer(
-        tables.power_table(enough(model, search, watcher=lambda at, _: request.report(at)))
+        tables.power_table(model, enough(model, search, watcher=lambda at, _: request.report(at)))
     )
 
 

@@ -88,7 +88,7 @@ class QuestionsPanel(QWidget):
         for query in self._queries:
             query.forget()
         if result and isinstance(data := result.experiment.data, Snapshots):
-            self.changes.fill(("Variable", "Inhibit", "Activate"), result.network.nodes)
+            self.changes.fill(("Variable", "Inhibit", "Activate"), result.experiment.targets)
             names = side_names(data)
             # Two groups may be compared within one condition, which is then on both sides.
             self.groups.exclusive = len(names) == len(data.conditions)

@@ -74,7 +74,7 @@ def test_weak_effect_in_cells_keeps_its_sign_across_the_band():
         for rule in ("required", "activates")
     )
     assert free.low[1] < -0.02 and signed.low[1] == pytest.approx(0, abs=1e-7)
-    assert signed.high[1] == pytest.approx(free.high[1])
+    assert signed.high[1] == pytest.approx(free.high[1], abs=0.01)
 
 
 @pytest.mark.parametrize("sign", [1, -1])

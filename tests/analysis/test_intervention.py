@@ -8,6 +8,8 @@ from engine.data.design import Intervention
 from engine.data.experiment import Experiment
 from engine.data.prior import KnownEdge, Prior
 from engine.data.snapshots import Snapshots
+from engine.signalling.fitted import SemFit
+from engine.signalling.score.settings import ScoreSettings
 from engine.simulate.series import SeriesSimulation, simulate_series
 from tests.searching import one_condition
 
@@ -16,10 +18,15 @@ A, B, C, D = np.random.default_rng(0).normal(size=(4, 4000))
 
 def test_shift_is_the_product_of_the_slopes_and_does_not_run_backwards(fitted):
     c = 3 * (0.8 * A - 0.5 * B + C)
-    shifts = fitted(one_condition(a=A, b=B, c=c, d=0.2 * c + D)).predict({"a": "inhibits"})
+    model = fitted(one_condition(a=A, b=B, c=c, d=0.2 * c + D))
+    shifts = model.predict({"a": "inhibits"})
     assert shifts.mean == pytest.approx([-2, 0, -4.8, -0.96], rel=0.08)
     assert (shifts.low <= shifts.mean + 1e-9).all()
-    assert shifts.high[2] - shifts.low[2] < 1
+    for way, width in ((1.0, 0), (0.8, 4.8)):  # a direction in doubt leaves no shift possible
+        edges = tuple(replace(edge, direction_confidence=way) for edge in model.network.edges)
+        other = SemFit(model.experiment, replace(model.network, edges=edges), ScoreSettings())
+        shifts = other.predict({"a": "inhibits"})
+        assert shifts.high[2] - shifts.low[2] == pytest.approx(width, abs=1)
 
 
 def test_undirected_edge_leaves_the_shift_in_doubt(fitted):
@@ -56,7 +63,7 @@ def test_shift_is_the_same_with_a_required_edge_and_with_offset_replicates(fitte
         Prior((KnownEdge("a", "b", "required"),)),
     )
     model = fitted(Experiment(data, design, prior, "none"))
-    assert model.predict({"a": "inhibits"}).mean == pytest.approx([-2, -1.6], abs=0.15)
+    assert model.predict({"a": "activates"}).mean == pytest.approx([2, 1.6], abs=0.15)
 
 
 def test_gaps_that_the_search_took_as_equal_are_equal_in_its_predictions(fitted):

@@ -14,6 +14,7 @@ from engine.data.prior import KnownEdge, Prior
 from engine.data.snapshots import Snapshots
 from engine.network.network import Edge, Network
 from engine.run.methods import METHODS
+from engine.signalling.what_if.forecast import Forecaster
 from tests.searching import one_condition
 
 METHOD = METHODS["abc-rl"]
@@ -50,6 +51,13 @@ def fit(experiment, slopes, *more, **values):
     return METHOD.fit(experiment, network, METHOD.configure("standard", {}))
 
 
+def responses(model, source, target):
+    """To a rise of the source, in each plausible network."""
+    pushes = model.deviations * (np.array(model.problem.variables) == source)
+    draws = Forecaster(model).forecast(pushes, 100, np.random.default_rng(0)).draws
+    return draws[:, model.place[target]]
+
+
 def raw_slope(model, source, target):
     spreads = model.deviations * model.problem.units
     ratio = spreads[model.place[target]] / spreads[model.place[source]]
@@ -65,16 +73,15 @@ def test_slopes_and_what_if_match_the_closed_form(slopes, lowered):
     assert {ends: raw_slope(model, *ends) for ends in slopes} == pytest.approx(slopes, abs=0.07)
     total = np.linalg.inv(np.eye(len(names)) - weights)
     for at, name in enumerate(names):
-        shifts = model.predict({name: "inhibits"})
-        expected = -2 * shifts.deviations[at] * total[at] / total[at, at]
+        shifts = model.predict({name: "activates"})  # which no treatment did
+        expected = 2 * shifts.deviations[at] * total[at] / total[at, at]
         assert shifts.mean == pytest.approx(expected, abs=0.15)
         assert not shifts.unstable
 
 
 def test_pair_that_nothing_tells_apart_has_a_wide_band_and_says_so():
     blind, treated = (fit(linear(PAIR, lowered), PAIR) for lowered in ("", "AB"))
-    wide, narrow = (model.predict({"A": "inhibits"}) for model in (blind, treated))
-    assert wide.high[1] - wide.low[1] > 4 * (narrow.high[1] - narrow.low[1])
+    assert responses(blind, "A", "B").std() > 4 * responses(treated, "A", "B").std()
     assert "knocking down A would" in explain(blind, "A", "B").weight.reason
     assert "knocking down" not in explain(treated, "A", "B").weight.reason
 
@@ -136,8 +143,8 @@ def test_doubt_about_an_opposite_edge_is_settled_at_its_source():
     best, other = suggest(model)
     assert (best.target, best.edges, other.bits) == ("B", (("B", "A"),), 0)
     assert best.bits == pytest.approx(1)
-    assert model.predict({"A": "inhibits"}).high[1] < -1
-    assert model.predict({"B": "inhibits"}).low[0] == 0
+    assert responses(model, "A", "B").min() > 0
+    assert np.mean(responses(model, "B", "A") == 0) == pytest.approx(0.5, abs=0.15)
 
 
 @pytest.mark.parametrize("slopes", [RING, STRONG])
