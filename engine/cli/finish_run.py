@@ -27,6 +27,7 @@ from engine.io.networks.wording import (
     verdict_text,
 )
 from engine.load.provenance import SUFFIX, is_project
+from engine.names import counted
 from engine.parallel.scheduler import MAX_WORKERS
 from engine.project.checkpointer import Checkpointer
 from engine.project.file import add_to_project, check_project
@@ -186,8 +187,8 @@ def _report(options: argparse.Namespace, result: Result, last: Update, written: 
         return
     chosen = f" ({network.chosen_method})" if network.chosen_method else ""
     print(
-        f"{plan.method.name}{chosen} found {len(network.edges)} edges among {len(network.nodes)} "
-        f"variables in {last.seconds:.1f} s (score {network.score:.8g}, seed {plan.seed})."
+        f"{plan.method.name}{chosen} found {counted(len(network.edges), 'edge')} among "
+        f"{len(network.nodes)} variables in {last.seconds:.1f} s (score {network.score:.8g}, seed {plan.seed})."
     )
     if network.tuned_on_answer:
         print(TUNED)

@@ -174,6 +174,8 @@ def _cautions(first: Network, second: Network) -> Iterator[str]:
         yield "The two networks have no name in common. Check that they spell names alike."
     elif strangers and first.score is not None:  # an edge table omits nodes without edges
         yield f"Not in the first network, so their edges count as missed: {listed(strangers)}."
+    if first.ranking and not first.edges:
+        yield "The first network has no edges, and candidates do not count: see its AUPR."
     if first.tuned_on_answer:
         yield "The first network was tuned on a reference, so agreement with that proves nothing."
     if rules := len(first.required) + len(first.forbidden):

@@ -62,6 +62,14 @@ def test_signs_count_only_where_the_reference_gives_them(name, text, signs, tmp_
     assert ("opposite signs (1)" in (tmp_path / "d.svg").read_text("utf-8")) == bool(signs)
 
 
+def test_ranking_without_edges_is_judged_by_its_aupr(tmp_path, capsys):
+    result = read_project(tmp_path / "p.cellwire")[0]
+    add_to_project([replace(result, network=replace(RANKED, edges=()))], tmp_path / "no.cellwire")
+    assert run_command(["compare", "no.cellwire", "truth.sif", "--json"]) == 0
+    printed, notes = capsys.readouterr()
+    assert "see its AUPR" in notes and json.loads(printed)["aupr"] > 0.8 > json.loads(printed)["f1"]
+
+
 def test_unfinished_run_is_named(tmp_path, capsys):
     stopped = replace(read_project(tmp_path / "p.cellwire")[0], finished=False)
     add_to_project([stopped], tmp_path / "stopped.cellwire")

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any, get_args
 
 from engine.io.tables.cell_values import parse_number
+from engine.names import name_key
 from engine.network.network import Basis, Network
 
 GRAPH_TYPES = {
@@ -47,7 +48,7 @@ def graph_values(network: Network) -> dict[str, object]:
 
 def later_fields(texts: Mapping[str, str]) -> dict[str, Any]:
     """An edge's effect, basis and donors. Others' files use these words too, so none is refused."""
-    basis = texts.get("basis")
+    basis = name_key(texts.get("basis", ""))
     effect, donors = (
         parse_number(texts.get(key, "").replace(",", ".")) for key in ("effect", "donors")
     )
