@@ -34,7 +34,7 @@ def _is_companion(path: Path) -> bool:
 def _within(path: Path, companions: tuple[Path, ...]) -> list[Source]:
     with suppress(InputError, OSError):
         if path.is_dir() and not (found := sort_folder(path)).data:
-            shared = companions + found.designs + found.priors + found.samples
+            shared = companions + found.designs + found.controls + found.priors + found.samples
             inner = [each for (each,) in versions([path]) if each != path]
             if inner:
                 return [Source(each, each.name, shared) for each in inner]

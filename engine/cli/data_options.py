@@ -112,8 +112,8 @@ def read(request: LoadRequest) -> Inputs:
 def input_files(inputs: Inputs) -> list[Path]:
     """Files of a folder that were left out or skipped are the user's data too."""
     found = lying_in(inputs.sources)
-    unread = (*found.designs, *found.priors, *found.samples, *filter(is_fcs, found.data))
-    return [*inputs.files, *inputs.sources, *unread]
+    unread = (*found.designs, *found.controls, *found.priors, *found.samples)
+    return [*inputs.files, *inputs.sources, *unread, *filter(is_fcs, found.data)]
 
 
 def _names(text: str | None) -> Names | None:

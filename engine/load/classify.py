@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from engine.errors import InputError
 from engine.io.cytometry.fcs import is_fcs
+from engine.io.knowledge.design import is_controls
 from engine.io.knowledge.name_lists import is_name_list
 from engine.io.measurements.sample_sheet import is_sample_sheet
 from engine.io.networks.edge_table import GRAPH_SUFFIXES
@@ -40,6 +41,7 @@ class FileRoles(NamedTuple):
     regulators: tuple[Path, ...] = ()  # lists of names, which may also be the genes to search
     samples: tuple[Path, ...] = ()
     networks: tuple[Path, ...] = ()
+    controls: tuple[Path, ...] = ()  # tables of just conditions and their matched controls
 
 
 def sort_files(paths: Sequence[Path]) -> FileRoles:
@@ -102,6 +104,8 @@ def _role(path: Path, largest: int) -> str:
     for role, headers in HEADERS.items():
         if any(header_with(sheet, names) is not None for names in headers):
             return role
+    if is_controls(sheet):
+        return "controls"
     if is_sample_sheet(sheet):
         return "samples"
     return "regulators" if is_name_list(sheet) else "data"

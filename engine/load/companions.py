@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from engine.data.design import controls_of, with_controls
 from engine.data.preprocess.variable_genes import most_dynamic
 from engine.data.summary import most_dynamic_note
 from engine.errors import InputError
@@ -43,6 +44,12 @@ def add_companions(inputs: Inputs, request: LoadRequest) -> Inputs:
             inputs = replace(inputs, design=read_design(design, dataset))
         said = tuple(note for note in inputs.remarks if note.values.get("role") != "design")
         inputs = replace(inputs, design_files=(design,), remarks=said).as_in_files("design")
+    if path := request.controls:
+        rows = (*inputs.design, *read_design(path, dataset))
+        files = tuple(dict.fromkeys((*inputs.design_files, path)))
+        inputs = replace(
+            inputs, design=with_controls(inputs.design, controls_of(rows)), design_files=files
+        )
     if request.priors:
         remarks = list(inputs.remarks)
         prior, files = read_prior(request.priors, dataset, remarks.append), request.priors
@@ -95,6 +102,14 @@ def add_found(inputs: Inputs, found: FileRoles) -> Inputs:
         else:
             unused = (f"A design in the folder is not used. {each}" for each in refusals)
             remarks += [Note("companion_unfit", text, role="design") for text in unused]
+    offered = None if inputs.design_files or found.designs else _design_beside(inputs)
+    if len(found.controls) == 1 and not controls_of(inputs.design):
+        try:
+            inputs = add_companions(inputs, LoadRequest(controls=found.controls[0]))
+        except InputError as error:
+            remarks.append(
+                Note("companion_unfit", f"The controls in the folder are not used. {error}")
+            )
     if not inputs.prior_files and len(found.priors) == 1:
         try:
             inputs = add_companions(inputs, LoadRequest(priors=found.priors))
@@ -102,7 +117,6 @@ def add_found(inputs: Inputs, found: FileRoles) -> Inputs:
             remarks.append(Note("companion_unfit", f"The prior in the folder is not used. {error}"))
     elif not inputs.prior_files and found.priors:
         remarks.append(several("priors in the folder", found.priors))
-    offered = None if inputs.design_files or found.designs else _design_beside(inputs)
     return replace(inputs, remarks=(*inputs.remarks, *remarks), offered_design=offered)
 
 

@@ -47,6 +47,7 @@ def request_for(roles: FileRoles) -> LoadRequest:
         design=only(roles.designs, "a design"),
         priors=roles.priors,
         name_list=only(roles.regulators, "a list of names"),
+        controls=only(roles.controls, "a table of controls"),
     )
 
 
@@ -95,6 +96,7 @@ def _load(request: LoadRequest, named: Sequence[Path], watcher: Watcher) -> Inpu
     if request.gates:
         options = replace(options, gates=read_gates(request.gates))
     lying = FileRoles(designs=own.designs or shared.designs, priors=own.priors or shared.priors)
+    lying = lying._replace(controls=own.controls or shared.controls)
     request = replace(request, data=found[0], options=options)
     return _asking(partial(_assemble, request, lying), options, watcher)
 

@@ -11,6 +11,7 @@ from engine.data.series import Series
 from engine.errors import InputError
 from engine.io.tables.delimited import write_table
 from engine.io.tables.records import Record, has_columns, read_records
+from engine.io.tables.sheet import Sheet, top_rows
 from engine.names import match_name, name_key
 
 COLUMNS = ("condition", "target", "effect", "kind")
@@ -67,6 +68,11 @@ def read_design(path: Path, dataset: Dataset) -> Design:
     # A control's own row often names itself.
     matched = {name: control for name, (control, _) in controls.items() if control != name}
     return with_controls((intervention for intervention, _ in found.values()), matched)
+
+
+def is_controls(sheet: Sheet) -> bool:
+    """Data may have a column called control, but then they have others too."""
+    return any({*map(name_key, row)} - {""} == {*CONTROLS} for row in top_rows(sheet))
 
 
 def _target(row: Record, columns: Sequence[str]) -> str:

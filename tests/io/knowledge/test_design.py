@@ -4,6 +4,8 @@ import pytest
 from engine.data.design import Intervention, controls_of, targeted
 from engine.errors import InputError
 from engine.io.knowledge.design import read_design, write_design
+from engine.load.load import load
+from engine.load.request import LoadRequest
 
 
 def test_names_match_whatever_their_case_spaces_and_order(read, write, cells):
@@ -74,3 +76,17 @@ def test_controls_and_unmeasured_targets_are_read_and_written(tubes, write, tmp_
 def test_bad_control_or_target_is_refused(tubes, write, rows, message):
     with pytest.raises(InputError, match=message):
         read_design(write(f"condition,target,effect,control,measured\n{rows}\n", "d.csv"), tubes)
+
+
+def test_table_of_controls_in_the_folder_joins_the_design(cells, tmp_path):
+    cells = cells.assign(condition=np.resize(["rest", "PMA", "SRC"], len(cells)))
+    cells.to_csv(tmp_path / "cells.csv", index=False)
+    (tmp_path / "design.csv").write_text("condition,target,effect\nPMA,PKC,activates\n")
+    (tmp_path / "controls.csv").write_text("condition,control\nPMA,rest\nSRC,rest\n")
+    design = load(LoadRequest((tmp_path,))).design
+    assert targeted(design) == (Intervention("PMA", "PKC", "activates", control="rest"),)
+    assert controls_of(design) == {"PMA": "rest", "SRC": "rest"}
+
+    (tmp_path / "controls.csv").write_text("condition,control\nPMA,untreated\n")
+    inputs = load(LoadRequest((tmp_path,)))
+    assert not controls_of(inputs.design) and "controls in the folder" in inputs.remarks[0]
