@@ -13,7 +13,6 @@ from engine.analysis.edge_evidence import explain
 from engine.analysis.next_experiment import suggest
 from engine.analysis.power import enough
 from engine.analysis.questions import model_of, quick_search
-from engine.data.preprocess.transforms import choose_transform
 from engine.network.metrics import compare
 from engine.run.loop import Plan, run
 from engine.run.methods import METHODS
@@ -33,32 +32,6 @@ def keeping(experiment, conditions):
     kept = replace(data, values=data.values[rows], condition_of=data.condition_of[rows])
     design = tuple(row for row in experiment.design if row.condition in conditions)
     return replace(experiment, data=kept, design=design)
-
-
-def left_out(experiment, treatment):
-    """Predicted and real shifts from the first condition, for all but the target, and for it."""
-    data = experiment.data
-    seen = keeping(experiment, [name for name in data.conditions if name != treatment.condition])
-    shifts = model_of(result_of(seen)).predict({treatment.target: treatment.effect})
-    values = choose_transform(seen.data, "auto").apply(data.values)
-    treated = data.condition_of == data.conditions.index(treatment.condition)
-    real = values[treated].mean(axis=0) - values[data.condition_of == 0].mean(axis=0)
-    return np.array([shifts.mean, real]), np.array(data.variables) != treatment.target
-
-
-def what_if(arguments):
-    for label, options in (("knock-downs", {"drugs": 0}), ("drugs", {"drugs": 1})):
-        cases = [
-            simulated_cells(s, variables=10, treatments=6, cells=1000, **options) for s in range(20)
-        ]
-        rows = [left_out(experiment, experiment.design[0]) for experiment, _ in cases]
-        others = np.corrcoef(np.hstack([shifts[:, other] for shifts, other in rows]))[0, 1]
-        print(f"20 unseen {label}: r = {others:.3f} over all variables but the targets")
-    experiment = sachs(arguments.data)
-    for treatment in experiment.design:
-        shifts, other = left_out(experiment, treatment)
-        r = np.corrcoef(shifts[:, other])[0, 1] if shifts[0, other].any() else np.nan
-        print(f"Sachs without {treatment.condition}: r = {r:.2f}")
 
 
 def next_experiment(arguments):
@@ -140,7 +113,7 @@ def evidence(arguments):
 
 
 def main():
-    parts = (what_if, next_experiment, false_differences, sufficiency, evidence)
+    parts = (next_experiment, false_differences, sufficiency, evidence)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=[part.__name__ for part in parts])
     parser.add_argument(
