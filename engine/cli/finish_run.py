@@ -188,7 +188,8 @@ def _report(options: argparse.Namespace, result: Result, last: Update, written: 
     chosen = f" ({network.chosen_method})" if network.chosen_method else ""
     print(
         f"{plan.method.name}{chosen} found {counted(len(network.edges), 'edge')} among "
-        f"{len(network.nodes)} variables in {last.seconds:.1f} s (score {network.score:.8g}, seed {plan.seed})."
+        f"{len(network.nodes)} variables in {last.seconds:.1f} s "
+        f"(score {network.score:.8g}, seed {plan.seed})."
     )
     if network.tuned_on_answer:
         print(TUNED)
