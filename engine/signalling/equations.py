@@ -30,7 +30,7 @@ from engine.signalling.order.local_search import Dag, improve_order
 from engine.signalling.score.buffers import Scorer, make_scorer
 from engine.signalling.score.mechanisms import fit_group, fit_mechanisms
 from engine.signalling.score.parent_sets import family_score
-from engine.signalling.score.prepare import Constraints, prepare
+from engine.signalling.score.prepare import Constraints, Problem, prepare
 from engine.signalling.score.regression import RIDGE
 from engine.signalling.score.settings import ScoreSettings
 from engine.signalling.score.sufficient_stats import BENDS, KNOTS, features
@@ -49,11 +49,17 @@ class Equations(FittedModel):
     `dag` is what the score can judge: it lacks the fewest edges that break the loops.
     """
 
-    def __init__(self, experiment: Experiment, network: Network, settings: Settings) -> None:
+    def __init__(
+        self,
+        experiment: Experiment,
+        network: Network,
+        settings: Settings,
+        prepared: Problem | None = None,
+    ) -> None:
         super().__init__(experiment, network, settings)
         own = settings if isinstance(settings, ScoreSettings) else ScoreSettings.parse({})
         changes = own.model_dump(include=set(ScoreSettings.model_fields))
-        self.problem = problem = prepare(experiment)
+        self.problem = problem = prepared or prepare(experiment)
         self.place = {name: at for at, name in enumerate(problem.variables)}
         self.directed, self.undirected = np.zeros((2, problem.size, problem.size), np.bool_)
         for edge in network.edges:

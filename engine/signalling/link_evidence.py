@@ -7,6 +7,7 @@ from engine.arrays import Bools
 from engine.interfaces.fitted_model import REQUIRED, Weight, is_required
 from engine.names import listed
 from engine.network.loops import in_loops, shortest_loop
+from engine.network.network import Edge
 from engine.parallel.tasks import to_end
 from engine.signalling.equations import Equations
 from engine.signalling.order.calibration import DIRECTION_MARGIN
@@ -21,50 +22,42 @@ MIXED = (
     "standard deviations of {target} for one of {source} in most conditions, but {overall:+.2f} "
     "over all"
 )
+ALONE = (
+    "standard deviations of {target} for one of {source}, but {overall:+.2f} with its other causes "
+    "held still"
+)
 NOTICEABLE = 0.1  # a correlation
 VAGUE = 0.2  # the standard error of a slope, in standard deviations
 RULED_OUT = "Your prior rules out the other direction."
 CHOSEN = "The actor chose the direction"
 
 
+def edge_effect(model: Equations, edge: Edge) -> float:
+    """The slope that `weigh_link` gives, without the searches that it takes to weigh the edge."""
+    return _size(model, edge.source, edge.target)[0]
+
+
 def weigh_link(model: Equations, source: str, target: str) -> Weight:
-    edge, adjacency = model.edge(source, target), model.adjacency
-    ends = model.place[source], model.place[target]
-    # The fit has given an undirected edge one of its directions.
-    cause, effect = ends[::-1] if edge and not adjacency[ends] else ends
-    others = (adjacency & model.acting)[:, effect] & (np.arange(len(adjacency)) != cause)
+    edge, (cause, effect, others) = model.edge(source, target), _family(model, source, target)
     with_it, without = (
         family_score(model.scorer, effect, [*np.flatnonzero(others), *extra], edge is not None)
         for extra in ([cause], [])
     )
-    given = others & (np.arange(len(others)) != ends[1])
-    overall, correlation = _association(model, *ends, given)
-    slope, units = overall, model.deviations[ends[0]] / model.deviations[ends[1]]
-    parents, looped = np.append(np.flatnonzero(given), ends[0]), in_loops(adjacency & model.acting)
-    if model.signs[parents, ends[1]].any() or (adjacency[ends] and looped[:, ends[1]].any()):
-        slope = float(model.slopes(ends[1], parents, model.scorer.counts > 0)[-1] * units)
-    meaning = MEANING.format(source=source, target=target)
+    slope, meaning = _size(model, source, target)
     if edge is None:
+        correlation = _association(model, cause, effect, others)[1]
         reason = _absence(model, source, target, correlation, with_it > without)
         return Weight(slope, meaning, with_it - without, None, reason)
 
     if model.rests_on_drug(source, target):
-        shift = model.drug_shift(cause, effect)
         reason = (
             f"Treating {source} ({_treatments(model, cause) or 'as declared'}) moves {target}, "
             "but the two do not vary together among cells, so the effect may be indirect."
         )
-        meaning = f"standard deviations of {target}, for a dose that activates {source}"
-        return Weight(shift, meaning, with_it - without, None, reason, scored=False)
+        return Weight(slope, meaning, with_it - without, None, reason, scored=False)
 
-    if looped[cause, effect]:
+    if in_loops(model.adjacency & model.acting)[cause, effect]:
         return _weigh_in_loop(model, cause, effect)
-
-    usual = model.shifts.slopes[cause, effect] * model.deviations[cause] / model.deviations[effect]
-    if usual * (slope or overall) < 0:
-        # The edge has the sign of most conditions, which a few strong ones can outweigh.
-        meaning = MIXED.format(source=source, target=target, overall=slope or overall)
-        slope = float(usual)
 
     if model.by_actor:
         loss, reason = _second_opinion(model, cause, effect)
@@ -100,14 +93,58 @@ def weigh_link(model: Equations, source: str, target: str) -> Weight:
     return Weight(slope, meaning, with_it - without, loss, reason)
 
 
+def _family(model: Equations, source: str, target: str) -> tuple[int, int, Bools]:
+    """The cause, the effect and its other causes. The fit directs an undirected edge itself."""
+    ends = model.place[source], model.place[target]
+    cause, effect = ends[::-1] if model.edge(source, target) and not model.adjacency[ends] else ends
+    others = (model.adjacency & model.acting)[:, effect]
+    return cause, effect, others & (np.arange(len(others)) != cause)
+
+
+def _size(model: Equations, source: str, target: str) -> tuple[float, str]:
+    """The standardised slope, and what it means."""
+    edge, (cause, effect, others) = model.edge(source, target), _family(model, source, target)
+    ends = model.place[source], model.place[target]
+    meaning = MEANING.format(source=source, target=target)
+    if model.rests_on_drug(source, target):
+        meaning = f"standard deviations of {target}, for a dose that activates {source}"
+        shift, doses = model.drug_shift(cause, effect), model.problem.activity[:, cause]
+        whole = float(model.problem.separations[effect] @ doses / max(np.abs(doses).sum(), 1))
+        return whole if edge and edge.sign * shift < 0 else shift, meaning
+    looped = [loop for loop in model.loops if effect in loop.members]
+    if edge and looped and cause in looped[0].members and model.acting[cause, effect]:
+        return _in_loop(model, cause, effect)[0], meaning
+
+    given = others & (np.arange(len(others)) != ends[1])
+    slope = overall = _association(model, *ends, given)[0]
+    parents = np.append(np.flatnonzero(given), ends[0])
+    if model.signs[parents, ends[1]].any() or (model.adjacency[ends] and looped):
+        units = model.deviations[ends[0]] / model.deviations[ends[1]]
+        slope = float(model.slopes(ends[1], parents, model.scorer.counts > 0)[-1] * units)
+    if not edge or edge.sign * (slope or overall) >= 0:
+        return slope, meaning
+    # A few strong conditions can outweigh most, and a near copy of the target can turn a slope.
+    usual = model.shifts.slopes[cause, effect] * model.deviations[cause] / model.deviations[effect]
+    alone = _association(model, *ends, np.zeros_like(given))[0]
+    for other, text in ((float(usual), MIXED), (alone * bool(slope), ALONE)):
+        if edge.sign * other > 0:
+            return other, text.format(source=source, target=target, overall=slope or overall)
+    return slope, meaning
+
+
+def _in_loop(model: Equations, cause: int, effect: int) -> tuple[float, float]:
+    """The standardised slope, and its standard error."""
+    loop = next(loop for loop in model.loops if effect in loop.members)
+    at = np.flatnonzero((loop.edges[0] == cause) & (loop.edges[1] == effect))[0]
+    units = model.deviations[cause] / model.deviations[effect]
+    return float(loop.slopes[at] * units), float(np.sqrt(loop.covariance[at, at]) * units)
+
+
 def _weigh_in_loop(model: Equations, cause: int, effect: int) -> Weight:
     """The score knows no loops, so Wald's statistic stands in for the gain in likelihood."""
     names = model.problem.variables
     source, target = names[cause], names[effect]
-    loop = next(loop for loop in model.loops if effect in loop.members)
-    at = np.flatnonzero((loop.edges[0] == cause) & (loop.edges[1] == effect))[0]
-    units = model.deviations[cause] / model.deviations[effect]
-    slope, error = loop.slopes[at] * units, np.sqrt(loop.covariance[at, at]) * units
+    slope, error = _in_loop(model, cause, effect)
     way = shortest_loop(model.adjacency & model.acting, cause, effect)
     reason = f"{CHOSEN}; the score cannot judge it."
     if is_required(model.experiment, source, target):

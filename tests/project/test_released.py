@@ -44,9 +44,10 @@ def home(tmp_path, monkeypatch):
 
 
 def assert_same_edges(ours, theirs):
-    """Another processor may round the last digits otherwise."""
+    """Another processor may round the last digits otherwise. Later releases fill more fields."""
     ours, theirs = (pd.DataFrame(map(vars, each.edges)) for each in (ours, theirs))
-    pd.testing.assert_frame_equal(ours, theirs, rtol=1e-4)
+    theirs = theirs.dropna(axis=1, how="all")
+    pd.testing.assert_frame_equal(ours[theirs.columns], theirs, rtol=1e-4)
 
 
 def assert_same_table(ours, theirs):

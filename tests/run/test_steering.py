@@ -154,7 +154,7 @@ def test_cells_stay_with_the_start_among_equally_good_networks():
         chain = [(a, b, 1) for a, b in pairwise(names)]
         search = search_from("order", *chain)
         search.step()
-        work = search._work
+        work = search.search._work
         assert tuple(work.problem.variables[at] for at in work.found.best.order) == names
 
 

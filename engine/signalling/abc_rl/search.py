@@ -22,14 +22,13 @@ from engine.signalling.abc_rl.stages import (
     Tuning,
 )
 from engine.signalling.abc_rl.to_network import with_actors_edges
-from engine.signalling.acyclic import without_cycles
+from engine.signalling.check.search import CheckedCellSearch
 from engine.signalling.order.orientation import Direction
 from engine.signalling.order.restarts import Restarts
 from engine.signalling.order.search import StagedSearch
 from engine.signalling.order.search import warm_up as load_kernels
 from engine.signalling.order.state import SearchContext, Stage
 from engine.signalling.order.subsampling import Confidence
-from engine.signalling.score.prepare import Problem
 
 MAX_MARKERS, MAX_CONDITIONS = 200, 400
 STAGES = Reading, Adapting, Tuning, Refining
@@ -47,21 +46,18 @@ def warm_up() -> None:
 
 def new_search(
     experiment: Experiment, settings: AbcRlSettings, seed: int, device: str, scheduler: Scheduler
-) -> StagedSearch | PaperSearch:
-    search = PaperSearch if settings.head == "edges" else AbcRlSearch
-    return search(experiment, settings, seed, device, scheduler)
+) -> CheckedCellSearch:
+    kind = PaperSearch if settings.head == "edges" else AbcRlSearch
+    search = kind(experiment, settings, seed, device, scheduler)
+    return CheckedCellSearch(search, experiment, settings)
 
 
 class AbcRlSearch(StagedSearch):
     """The score goes first: its network shows before torch loads, and is the actor's evidence."""
 
-    def searched(self, problem: Problem) -> Problem:
-        self._problem = problem
-        return without_cycles(problem)
-
     def stages(self, work: SearchContext, device: str) -> list[Stage]:
         assert isinstance(work.settings, AbcRlSettings)
-        self._actor = run = ActorRun(self._problem, work.settings, device)
+        self._actor = run = ActorRun(self.problem, work.settings, device)
         self._fits = work.problem.size <= MAX_MARKERS and len(work.problem.cells) <= MAX_CONDITIONS
         scored = [Restarts(work), Direction(work), Confidence(work)]
         return [*scored, *(stage(work, run) for stage in STAGES if self._fits)]

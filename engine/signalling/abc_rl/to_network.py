@@ -10,6 +10,7 @@ from engine.network.network import Edge, Network
 from engine.notes import Note, with_code
 from engine.signalling.abc_rl.bees import Bee
 from engine.signalling.abc_rl.stages import ActorRun
+from engine.signalling.order.calibration import MAX_FOR_DRUG_EFFECT
 
 USUAL_STRICTNESS = 2.0
 # The probability of a way, if linked, that a line needs for a head. Where the score finds both ways
@@ -64,6 +65,11 @@ def with_actors_edges(scored: Network, run: ActorRun) -> Network:
         pair = place[edge.source], place[edge.target]
         if edge.assumed and not required[pair] and not present.T[pair]:
             assumed[pair], undirected[pair], signs[pair] = True, False, edge.sign
+            if edge.confidence and edge.direction_confidence and not present[pair]:
+                shown = min(edge.confidence, MAX_FOR_DRUG_EFFECT)
+                link[pair] = link[pair[::-1]] = max(link[pair], shown)
+                way[pair] = max(way[pair], 0.5 + trust * (edge.direction_confidence - 0.5))
+                way[pair[::-1]] = 1 - way[pair]
     edges = {}
     for source, target in np.argwhere(present | assumed).tolist():
         pair = source, target

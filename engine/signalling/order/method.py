@@ -10,7 +10,7 @@ ORDER = Method(
     score_label="Score (−BIC)",
     settings=ScoreSettings,
     presets=SCORE_PRESETS,
-    search="engine.signalling.order.search:OrderSearch",
+    search="engine.signalling.check.search:order_search",
     model="engine.signalling.fitted:SemFit",
 )
 
@@ -22,6 +22,6 @@ EXACT = Method(
     score_label="Score (−BIC)",
     settings=ScoreSettings,
     presets=SCORE_PRESETS,
-    search="engine.signalling.order.search:ExactSearch",
+    search="engine.signalling.check.search:exact_search",
     model="engine.signalling.fitted:SemFit",
 )

@@ -2,6 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -13,6 +14,7 @@ from engine.errors import InputError
 from engine.interfaces.search import STEP_SECONDS, Progress
 from engine.network.network import Network
 from engine.parallel.scheduler import Scheduler
+from engine.signalling.acyclic import without_cycles
 from engine.signalling.order.exact_dp import MAX_VARIABLES
 from engine.signalling.order.exact_stages import Certification, Tabulation
 from engine.signalling.order.orientation import Direction
@@ -20,7 +22,7 @@ from engine.signalling.order.restarts import Restarts
 from engine.signalling.order.state import SearchContext, SearchState, Stage
 from engine.signalling.order.subsampling import Confidence
 from engine.signalling.order.to_network import describe
-from engine.signalling.score.prepare import Problem, prepare
+from engine.signalling.score.prepare import prepare
 from engine.signalling.score.settings import ScoreSettings
 
 
@@ -34,15 +36,13 @@ class StagedSearch(ABC):
         scheduler: Scheduler,
     ) -> None:
         self._nodes = experiment.data.variables
-        self._work = SearchContext(self.searched(prepare(experiment)), settings, seed, scheduler)
+        whole = prepare(experiment)
+        self._work = SearchContext(without_cycles(whole), settings, seed, scheduler)
+        self.problem = replace(self._work.problem, constraints=whole.constraints)
         self._stages = self.stages(self._work, device)
         self._index = 0
         self._pieces = self._stages[0].run()
         warm_up()
-
-    def searched(self, problem: Problem) -> Problem:
-        """The problem as the score's stages get it."""
-        return problem
 
     @abstractmethod
     def stages(self, work: SearchContext, device: str) -> list[Stage]: ...

@@ -67,6 +67,11 @@ class Scorer(NamedTuple):
         return self.total_scatter[:size, :size].copy()
 
 
+def straight(scorer: Scorer) -> Scorer:
+    """Without curves. It shares the memos, so it is not for a search."""
+    return scorer._replace(means=scorer.means[: len(scorer.members)])
+
+
 def make_scorer(
     problem: Problem, settings: ScoreSettings, cells: Sequence[Cells] | None = None
 ) -> Scorer:

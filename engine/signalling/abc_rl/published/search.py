@@ -73,9 +73,9 @@ class PaperSearch:
     ) -> None:
         self._nodes, self._settings, self._seed = experiment.data.variables, settings, seed
         self._choice, self._device, self._scheduler = device, "cpu", scheduler
-        self._problem = prepare(experiment)
-        self._reference = reference_matrix(experiment.reference, self._problem.variables)
-        self._tuning, self._training = training_data(self._problem, settings)
+        self.problem = prepare(experiment)
+        self._reference = reference_matrix(experiment.reference, self.problem.variables)
+        self._tuning, self._training = training_data(self.problem, settings)
         self._pooled = self._training.pooled
         rng = np.random.default_rng([seed, *b"colony"])
         colony = Colony(bee_space(settings), settings.bees, settings.rounds, rng)
@@ -107,7 +107,7 @@ class PaperSearch:
         remarks = [*self._remarks, self._tuner.summary(measure) if self._done else UNFINISHED]
         notes = [TUNED_ON_ANSWER] * supervised + [AS_PUBLISHED]
         notes += [EQUAL_NOISE] * self._pooled.equal_noise
-        places = [self._problem.variables.index(name) for name in self._nodes]
+        places = [self.problem.variables.index(name) for name in self._nodes]
         return Network(
             tuple(self._nodes),
             tuple(self._edges(places)),
@@ -194,7 +194,7 @@ class PaperSearch:
     def _update(self) -> None:
         """From the graphs as they stand, so that it does not matter where time slices ended."""
         latest = self._latest_graphs()
-        graphs = self._graphs + latest or [self._problem.constraints.required]
+        graphs = self._graphs + latest or [self.problem.constraints.required]
         known = self._judged
         self._judged = {
             graph.tobytes(): known.get(graph.tobytes()) or self._judge(graph) for graph in graphs
@@ -207,11 +207,11 @@ class PaperSearch:
 
     def _judge(self, graph: Bools) -> tuple[float, Bools]:
         pruned = self._pooled.pruned(graph, self._settings.min_coefficient)
-        return self._pooled.score(graph), pruned | self._problem.constraints.required
+        return self._pooled.score(graph), pruned | self.problem.constraints.required
 
     def _edges(self, places: list[int]) -> Iterator[Edge]:
         """`places` puts the variables in the user's order."""
-        problem, slopes = self._problem, self._pooled.slopes(self._graph)
+        problem, slopes = self.problem, self._pooled.slopes(self._graph)
         linked = np.minimum(self._shares + self._shares.T, 1)
         for pair in product(places, places):
             if self._graph[pair]:

@@ -1,0 +1,72 @@
+"""Bring a network's confidences down as far as its self-check demands."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.network.network import Network
+from engine.signalling.check.basis import imposed_ways
+from engine.signalling.check.misfit import Background
+from engine.signalling.score.prepare import Problem
+
+# What is left of a direction's lead over a coin toss: 1 becomes 0.85, or 0.7.
+UNCONFIRMED, DOUBTED = 0.7, 0.4
+# In simulations, a link that is this many times as strong as the background is real half the
+# time, and the odds grow with the cube of that ratio.
+EVEN_AT, POWER, SUREST = 5.0, 3.0, 0.995
+
+
+def against_background(links: Floats, strengths: Floats, noise: Background) -> Floats:
+    """Links judged by how far they stand above the unlinked pairs, for want of a passed check.
+
+    All come down with the typical link's standing. One that stands higher than its own confidence
+    goes halfway there, in log odds. `strengths` are 0 where there is no edge.
+    """
+    typical = _standing(np.array(noise.typical_link), noise.level)
+    standings = np.minimum(_standing(np.maximum(strengths, strengths.T), noise.level), typical)
+    both = np.sqrt(links * standings)
+    halfway = both / (both + np.sqrt((1 - links) * (1 - standings)) + 1e-12)
+    return typical * np.maximum(links, halfway)
+
+
+def _standing(strengths: Floats, background: float) -> Floats:
+    return SUREST * strengths**POWER / (strengths**POWER + (EVEN_AT * background) ** POWER + 1e-12)
+
+
+def link_confidences(network: Network, problem: Problem) -> Floats:
+    """Symmetric, in the problem's order. For a network with a ranking."""
+    arrows, place = _ranking(network, problem), problem.variables.index
+    links = np.minimum(arrows + arrows.T, 1)
+    for edge in network.edges:
+        pair = place(edge.source), place(edge.target)
+        links[pair] = links[pair[::-1]] = edge.confidence
+    return links
+
+
+def with_confidences(
+    network: Network, problem: Problem, kept: Floats | float, links: Floats | None = None
+) -> Network:
+    """`kept` is the share of each pair's lead in direction that stays, unless the prior gave it.
+
+    Matrices are symmetric, and in the problem's order.
+    """
+    if network.ranking is None:
+        return network
+    before, imposed = link_confidences(network, problem), imposed_ways(problem)
+    links, kept = before if links is None else links, np.where(imposed | imposed.T, 1, kept)
+    ways = np.divide(_ranking(network, problem), before, np.zeros(before.shape), where=before > 0)
+    edges, place = [], {name: at for at, name in enumerate(problem.variables)}
+    for edge in network.edges:
+        pair = place[edge.source], place[edge.target]
+        way = edge.direction_confidence or 0.0
+        way -= float(1 - kept[pair]) * (way - 0.5)
+        edges.append(replace(edge, confidence=float(links[pair]), direction_confidence=way))
+    order = [place[name] for name in network.nodes]
+    arrows = (links * (ways - (1 - kept) * (ways - 0.5)))[np.ix_(order, order)]
+    return replace(network, edges=tuple(edges), ranking=tuple(map(tuple, arrows.tolist())))
+
+
+def _ranking(network: Network, problem: Problem) -> Floats:
+    order = [network.nodes.index(name) for name in problem.variables]
+    return np.array(network.ranking)[np.ix_(order, order)]

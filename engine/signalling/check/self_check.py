@@ -1,0 +1,122 @@
+"""The self-check of a finished network of cells."""
+
+from collections.abc import Generator
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+
+from engine.arrays import Bools, Floats
+from engine.data.experiment import Experiment
+from engine.network.network import Basis, Edge, Network
+from engine.notes import with_code
+from engine.signalling.check import confidences
+from engine.signalling.check.basis import Grounds, direction_grounds, imposed_ways
+from engine.signalling.check.confidences import DOUBTED, UNCONFIRMED
+from engine.signalling.check.forecasts import forecast_treatments
+from engine.signalling.check.judgement import (
+    DEPENDENT,
+    NOTICEABLE,
+    tally,
+    tested_verdict,
+    untested_verdict,
+)
+from engine.signalling.check.misfit import Background, background, link_strengths, noise_dependence
+from engine.signalling.check.stand_ins import StandIns, find_stand_ins
+from engine.signalling.equations import Equations
+from engine.signalling.fitted import SemFit
+from engine.signalling.link_evidence import edge_effect
+from engine.signalling.score.prepare import Problem
+from engine.signalling.score.settings import ScoreSettings
+
+
+def checked(
+    experiment: Experiment, problem: Problem, settings: ScoreSettings, network: Network
+) -> Generator[None, None, Network]:
+    """With its verdict, the confidences that go with that, and each edge's effect and basis."""
+    own = model = SemFit(experiment, network, settings, problem)
+    yield
+    if own.pooled:  # the published score ignores the conditions, which the check needs
+        model = SemFit(experiment, network, ScoreSettings.parse({}), problem)
+        yield
+    # What a drug alone shows was read off that very treatment, and has no slope to check.
+    adjacency = model.adjacency.copy()
+    for edge in network.edges:
+        adjacency[_ends(model, edge)] &= not model.rests_on_drug(edge.source, edge.target)
+    grounds = yield from direction_grounds(problem, own.scorer, adjacency)
+    stand_ins = yield from find_stand_ins(problem, model.scorer, adjacency & model.directed)
+    network = replace(
+        network,
+        edges=tuple(_described(own, grounds, edge) for edge in network.edges),
+        alike=_groups(network, problem, stand_ins),
+    )
+
+    design, order = experiment.design, model.dag.order
+    found = tally((yield from forecast_treatments(problem, model.scorer, design, adjacency, order)))
+    noise = Background(0.0, 1.0) if found.passed else (yield from background(model))
+    kept: Floats | float = 1.0
+    if found.passed or found.failed:
+        verdict = tested_verdict(found)
+    else:
+        dependence = yield from noise_dependence(model, adjacency & model.acting)
+        arrows = adjacency & model.directed
+        frail = (arrows & ~grounds.independences).sum() / max(arrows.sum(), 1)
+        verdict = untested_verdict(found, noise, dependence, frail)
+        kept = _kept_unchecked(grounds, model.directed & ~adjacency, noise, dependence)
+    if network.ranking is None:
+        return replace(network, verdict=verdict)
+
+    links, required = confidences.link_confidences(network, problem), problem.constraints.required
+    if verdict.status == "unsupported":
+        kept, strengths = DOUBTED, (yield from link_strengths(model.scorer, adjacency))
+        links = confidences.against_background(links, strengths, noise)
+        links[required | required.T] = 1
+    for pair, rivals in stand_ins.items():
+        links[pair] = links[pair[::-1]] = min(links[pair], 1 / (1 + sum(rivals.values())))
+    return replace(confidences.with_confidences(network, problem, kept, links), verdict=verdict)
+
+
+def _kept_unchecked(
+    grounds: Grounds, by_drugs: Bools, noise: Background, dependence: float
+) -> Floats:
+    """Noise that depends on its causes misleads about shapes, and about what conditions change."""
+    firm = by_drugs | (grounds.independences if dependence > DEPENDENT else grounds.any)
+    return np.where(
+        firm | firm.T,
+        UNCONFIRMED if noise.share > NOTICEABLE else 1,
+        DOUBTED if dependence > DEPENDENT else UNCONFIRMED,
+    )
+
+
+def _described(model: Equations, grounds: Grounds, edge: Edge) -> Edge:
+    effect, pair = edge_effect(model, edge), _ends(model, edge)
+    edge = replace(edge, effect=effect if effect * edge.sign >= 0 else None)
+    if not edge.directed:
+        return edge
+    if model.rests_on_drug(edge.source, edge.target):
+        return replace(edge, basis="treatment")
+    imposed = imposed_ways(model.problem)[pair]
+    return replace(edge, basis="imposed" if imposed else grounds.basis(pair, _last_resort(model)))
+
+
+def _last_resort(model: Equations) -> Basis:
+    if model.pooled:
+        return "shape" if with_code(model.network.notes, "equal_noise") else "coexpression"
+    scorer = model.scorer
+    if model.by_actor or len(scorer.residuals) or len(scorer.means) > model.problem.size:
+        return "shape"
+    return "treatment" if len(scorer.counts) > 1 else "coexpression"
+
+
+def _groups(network: Network, problem: Problem, stand_ins: StandIns) -> tuple[tuple[str, ...], ...]:
+    names = problem.variables
+    graph = nx.Graph(
+        (names[at], names[rival]) for (at, _), own in stand_ins.items() for rival in own
+    )
+    place = network.nodes.index
+    groups = (tuple(sorted(group, key=place)) for group in nx.connected_components(graph))
+    return tuple(sorted(groups, key=lambda group: place(group[0])))
+
+
+def _ends(model: Equations, edge: Edge) -> tuple[int, int]:
+    return model.place[edge.source], model.place[edge.target]
