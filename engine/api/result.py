@@ -71,7 +71,7 @@ class InferenceResult:
 
     @property
     def candidates(self) -> pd.DataFrame:
-        """The likeliest arrows that are not edges, if those are few. They are not findings."""
+        """Arrows to test, not findings: unsure edges, and if few are sure the next best."""
         frame = pd.DataFrame(candidate_rows(self.run.shown), columns=CANDIDATE_COLUMNS)
         return frame.astype({"sign": "Int64", "confidence": float})
 

@@ -28,6 +28,7 @@ from engine.io.networks.wording import (
 )
 from engine.load.provenance import SUFFIX, is_project
 from engine.names import counted
+from engine.network.shown import MOST_SHOWN, all_candidates
 from engine.parallel.scheduler import MAX_WORKERS
 from engine.project.checkpointer import Checkpointer
 from engine.project.file import add_to_project, check_project
@@ -194,10 +195,10 @@ def _report(options: argparse.Namespace, result: Result, last: Update, written: 
     if network.tuned_on_answer:
         print(TUNED)
     print(verdict_text(verdict))
-    if network.candidates:
-        print(candidates_note(network))
-    for each in network.candidates:
-        print(f"{chance_text(each.confidence):>7}  {each.source} {verb_of(each)} {each.target}")
+    if unsure := candidates_note(network):
+        print(unsure)
+        for each in all_candidates(network)[:MOST_SHOWN]:
+            print(f"{chance_text(each.confidence):>7}  {each.source} {verb_of(each)} {each.target}")
     if groups := group_lines(network):
         print(f"{ALIKE}:", *groups, sep="\n  ")
     if files := [*written, *filter(None, [options.ranking])]:

@@ -1,4 +1,4 @@
-"""A network as the user is shown it: with a verdict, and with candidates if edges are few."""
+"""A network as the user is shown it: with a verdict, and with candidates if few edges are sure."""
 
 from dataclasses import dataclass, replace
 
@@ -7,13 +7,14 @@ import numpy as np
 from engine.network.network import Edge, Network
 from engine.network.verdict import OLDER_RUN, UNFINISHED_RUN, Verdict
 
-NODES_PER_EDGE = 4  # with more nodes than this for each inferred edge, the edges are few
+SURE_FROM = 0.5
+NODES_PER_EDGE = 4  # with more nodes than this for each sure edge, those are few
 MOST_SHOWN = 20
 
 
 @dataclass(frozen=True)
 class Candidate(Edge):
-    """Not a finding. Its confidence is that of the ranking, and its sign is 0 if unknown."""
+    """Not in the network. Its confidence is that of the ranking, and its sign is 0 if unknown."""
 
 
 def verdict_of(network: Network, final: bool) -> Verdict:
@@ -25,11 +26,36 @@ def as_shown(network: Network, final: bool) -> Network:
     return replace(with_candidates(network), verdict=verdict_of(network, final))
 
 
+def is_unsure(edge: Edge) -> bool:
+    """By its confidence as it is written."""
+    unlikely = edge.confidence is not None and round(edge.confidence, 2) < SURE_FROM
+    return unlikely or isinstance(edge, Candidate)
+
+
+def is_candidate(edge: Edge) -> bool:
+    """A search may keep an unsure edge in its network, but it must not pass for a finding."""
+    return is_unsure(edge) and not edge.assumed
+
+
+def all_candidates(network: Network) -> list[Edge]:
+    """Best first, whether the network holds them as edges or not."""
+    return sorted(filter(is_candidate, network.drawn), key=lambda edge: -(edge.confidence or 0))
+
+
+def sure_edges(network: Network) -> int:
+    """How many there are, besides those that the user required."""
+    required = set(network.required)
+    return sum(not (is_unsure(e) or (e.source, e.target) in required) for e in network.edges)
+
+
+def few_are_sure(network: Network) -> bool:
+    return sure_edges(network) * NODES_PER_EDGE < len(network.nodes)
+
+
 def with_candidates(network: Network) -> Network:
-    """With just the candidates that the user is shown: at most one for each node."""
-    inferred = len(network.edges) - len(network.required)
-    most = min(len(network.nodes), MOST_SHOWN)
-    if inferred * NODES_PER_EDGE >= len(network.nodes):
+    """With just those that the user is shown: with any unsure edges, one for each node."""
+    most = min(len(network.nodes), MOST_SHOWN) - sum(map(is_candidate, network.edges))
+    if most <= 0 or not few_are_sure(network):
         return replace(network, candidates=()) if network.candidates else network
     best = network.candidates[:most] or _from_ranking(network, most)
     return replace(network, candidates=tuple(Candidate(**vars(each)) for each in best))

@@ -1,13 +1,13 @@
 """How a network looks, in the window, in figures and in graph files."""
 
 from engine.network.network import Edge
-from engine.network.shown import Candidate
+from engine.network.shown import is_candidate
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 ACTIVATION, INHIBITION = "#0072B2", "#D55E00"
 NEUTRAL, FILL, ALIKE_FILL = "#555555", "#E1E7ED", "#F7E7BE"
 FONT = "Helvetica,Arial,Liberation Sans,Nimbus Sans,sans-serif"  # as journals ask, or lookalikes
-CANDIDATE_WIDTH = 1.0
+CANDIDATE_WIDTH = 1.2
 SURE_DIRECTION = 0.9
 
 
@@ -29,7 +29,7 @@ def edge_style(edge: Edge) -> dict[str, object]:
     else:
         head, size = ("normal", 0.7) if edge.sign >= 0 else ("tee", 0.9)
     look = {"arrowhead": head if edge.directed else "none", "arrowsize": size}
-    if isinstance(edge, Candidate):
+    if is_candidate(edge):
         return look | {"color": NEUTRAL, "style": "dotted", "penwidth": CANDIDATE_WIDTH}
     return look | {
         "color": ACTIVATION if edge.sign > 0 else INHIBITION,

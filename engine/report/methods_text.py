@@ -9,6 +9,7 @@ from engine.io.networks.captions import TUNED
 from engine.names import counted, joined, listed
 from engine.network.best_score import reworded
 from engine.network.network import InferredTarget, Network
+from engine.network.shown import SURE_FROM, is_candidate
 from engine.notes import with_code
 from engine.report import cell_methods, series_methods
 from engine.report.citations import Bibliography
@@ -172,8 +173,10 @@ def _self_check(result: Result) -> Iterator[str]:
         yield cell_methods.donors(network.donors)
     if groups := ["/".join(group) for group in network.alike]:
         yield f"The data could not tell apart the regulators within {listed(groups, MAX_NAMED)}."
+    if any(map(is_candidate, network.edges)):
+        yield f"Edges with a confidence below {SURE_FROM:g} are drawn as candidates."
     if network.candidates:
         yield (
-            f"Since few edges or none were sure, the best of the other arrows "
+            "Since few edges or none were sure, the best of the other arrows "
             f"({len(network.candidates)}) are shown as candidates; they are not in the network."
         )

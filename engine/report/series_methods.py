@@ -18,8 +18,12 @@ LEVELS = {
     "per-gene": "each gene's own levels",
 }
 SELF_CHECK = (
-    "A self-check tested the model's fit and its forecasts of left-out data against trivial ones, "
-    "and confidences were lowered as far as the result demanded."
+    "In a self-check, each gene's regulators were weighed against explanations that need no edge "
+    "(its own past, a course shared by all series and factors shared by all genes) and against "
+    "decoys (regulators as they ran in another series or at another time). If there were several "
+    "series, each next sample of left-out series was forecast from the regulators, which had been "
+    "chosen on all the data, and from those alternatives. Confidences were lowered as far as the "
+    "result demanded."
 )
 
 
@@ -74,7 +78,7 @@ def continuous(result: Result, settings: ContinuousSettings, cite: Bibliography)
         "which the first quarter was discarded."
     )
     if settings.undeclared_treatments:
-        yield "The model allowed for undeclared treatments at the start of a series."
+        yield "The model allowed for undeclared treatments."
     yield _confidence("samples", settings.least_confidence, ", rescaled to fit simulated data")
 
 

@@ -20,7 +20,7 @@ from engine.io.networks.wording import (
 )
 from engine.names import natural_order
 from engine.network.network import Edge, Network
-from engine.network.shown import Candidate, with_candidates
+from engine.network.shown import is_candidate, with_candidates
 from engine.network.style import SURE_DIRECTION, is_doubtful
 from gui.session.session import Session
 from gui.shell.shell import Shell
@@ -44,7 +44,7 @@ MEANINGS = {
     EFFECT: "How large is it? In standard deviations of the target, for one of the source.",
     DONORS: "In how many donors' own cells the edge is found.",
 }
-WIDEST = 22  # letters
+WIDEST = 18  # letters
 NAMED_GROUPS, NAMED_IN_GROUP = 3, 6
 
 
@@ -122,7 +122,7 @@ class EdgeModel(QAbstractTableModel):
         self.beginResetModel()
         self._order, falling = (column, order), order == Qt.SortOrder.DescendingOrder
         self.edges = sorted(self._given, key=lambda edge: _sort_key(edge, column), reverse=falling)
-        self.edges.sort(key=lambda edge: isinstance(edge, Candidate))  # never among the findings
+        self.edges.sort(key=is_candidate)  # never among the findings
         self.endResetModel()
 
     def rowCount(self, parent: Index = ROOT) -> int:
@@ -145,7 +145,7 @@ class EdgeModel(QAbstractTableModel):
             return _text(edge, column, self._network, self._marks)
         if role == Role.ToolTipRole:
             return literal(describe_edge(edge, self._network))
-        if role == Role.ForegroundRole and isinstance(edge, Candidate):
+        if role == Role.ForegroundRole and is_candidate(edge):
             return colours().faint
         if role == Role.ForegroundRole and column == SIGN:
             return colours().of_sign(edge.sign)
@@ -183,6 +183,9 @@ class EdgeTable(QTreeView):
         self.header().setResizeContentsPrecision(0)  # the rows in view are enough to measure
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.header().setMaximumSectionSize(WIDEST * self.fontMetrics().averageCharWidth())
+        for column, widest in ((CONFIDENCE, "Confidence ▲ "), (DIRECTION, "0.00? treatment  .")):
+            self.header().setSectionResizeMode(column, QHeaderView.ResizeMode.Interactive)
+            self.setColumnWidth(column, self.fontMetrics().horizontalAdvance(widest) + 4)
         self.header().setStretchLastSection(True)
         self.selectionModel().selectionChanged.connect(self._announce)
         self._edges.modelReset.connect(self._show_selection)

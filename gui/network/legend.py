@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from engine.network.network import Edge, Network
-from engine.network.shown import Candidate
+from engine.network.shown import Candidate, is_candidate
 from engine.network.style import SURE_DIRECTION, is_doubtful
 from gui.widgets.graph.items import StrokeSample
 from gui.widgets.layouts import STRETCH, hbox, vbox
@@ -20,7 +20,7 @@ ENTRIES = (
     ),
     ("assumed", Edge("", "", assumed=True), "It rests on your prior or design."),
     ("required", Edge("", "", assumed=True), "You asked for it: every network has it."),
-    ("candidate", Candidate("", ""), "Among the likeliest arrows, but not a finding."),
+    ("candidate", Candidate("", ""), "Worth a test, but too unsure to be a finding."),
     (
         "wider: surer",
         Edge("", "", False, confidence=1.0),
@@ -49,9 +49,10 @@ class Legend(QWidget):
             "direction in doubt": any(map(is_doubtful, edges)),
             "assumed": any(edge.assumed for edge in edges),
             "required": bool(network.required),
-            "candidate": bool(network.candidates),
+            "candidate": any(map(is_candidate, network.drawn)),
         }
-        shown = [name for name in self.entries if occurs.get(name, bool(edges))]
+        findings = not all(map(is_candidate, edges))
+        shown = [name for name in self.entries if occurs.get(name, findings)]
         if shown == self._shown:
             return
         self._shown = shown

@@ -37,12 +37,12 @@ class VerdictBanner(QWidget):
         if not (network and (verdict := network.verdict)):
             self.hide()
             return
-        self._details, tint = verdict_text(verdict), TINTS[verdict.status]
+        self._details, tint = verdict_text(verdict).replace("\n", "\n\n"), TINTS[verdict.status]
         self.setStyleSheet(
             f"#verdict {{ background: rgba({tint}, 50); border-left: 4px solid rgb({tint}); }}"
         )
         self.headline.setText(f"{SYMBOLS[verdict.status]}  {HEADLINES[verdict.status]}")
         self.headline.setToolTip(literal(self._details))
         self.candidates.setText(candidates_note(network))
-        self.candidates.setVisible(bool(network.candidates))
+        self.candidates.setVisible(bool(self.candidates.text()))
         self.show()

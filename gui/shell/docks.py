@@ -16,7 +16,7 @@ AREAS = {
     "bottom": Qt.DockWidgetArea.BottomDockWidgetArea,
 }
 # In letters, so that a larger font gets more room.
-LEFT_WIDTH, RIGHT_WIDTH = 47, 67
+LEFT_WIDTH, RIGHT_WIDTH = 45, 70
 BOTTOM_SHARE = 0.3
 
 

@@ -72,7 +72,7 @@ def test_verdict_stands_above_the_network_with_its_reasons_a_click_away(finish, 
     assert banner.isVisible() and "Unsupported" in banner.headline.text()
     assert "✕ unsupported" in cells_of(window.runs.panel.table)[0]
     user.click(banner.button)
-    assert user.answer().endswith("• It missed <b>drug</b>.\nWhat would help:\n• Treat Mek.")
+    assert user.answer().endswith("• It missed <b>drug</b>.\n\nWhat would help:\n\n• Treat Mek.")
 
 
 def test_paused_and_earlier_networks_are_unchecked(searching, window):

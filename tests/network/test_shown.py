@@ -4,8 +4,9 @@ from itertools import permutations
 import numpy as np
 import pytest
 
+from engine.io.networks.wording import candidates_note
 from engine.network.network import Edge, Network
-from engine.network.shown import MOST_SHOWN, as_shown, with_candidates
+from engine.network.shown import MOST_SHOWN, all_candidates, as_shown, with_candidates
 from engine.network.subnetwork import confident, neighbourhood
 from engine.network.verdict import OLDER_RUN, UNFINISHED_RUN, Verdict
 
@@ -46,6 +47,18 @@ def test_the_searchs_own_candidates_show_only_while_inferred_edges_are_few():
     assert with_candidates(network).candidates == ()
     (shown,) = with_candidates(replace(network, required=(("0", "1"),))).candidates
     assert vars(shown) == vars(own[0])
+
+
+def test_unsure_edges_stay_in_the_network_and_count_among_the_candidates():
+    edges = (Edge("0", "1", confidence=0.3), Edge("1", "2", confidence=0.2, assumed=True))
+    network = with_candidates(ranked(6, *edges))
+    assert network.edges == edges and len(network.candidates) == 5
+    listed = all_candidates(network)
+    assert edges[0] in listed and edges[1] not in listed
+    assert candidates_note(network).startswith("No edge is sure. The likeliest 6 arrows")
+    sure = Edge("3", "4", confidence=0.496), Edge("4", "5", confidence=0.9)
+    network = with_candidates(ranked(6, *edges, *sure))
+    assert all_candidates(network) == [edges[0]] and not candidates_note(network)
 
 
 def test_parts_keep_their_own_candidates():

@@ -18,7 +18,7 @@ from engine.io.networks.wording import ALIKE, candidates_note, group_lines, grou
 from engine.names import listed
 from engine.network.layered_layout import NODE_HEIGHT, Positions, node_width
 from engine.network.network import Edge, Network
-from engine.network.shown import Candidate
+from engine.network.shown import Candidate, all_candidates, is_candidate
 from engine.network.style import (
     ALIKE_FILL,
     FILL,
@@ -66,6 +66,9 @@ def render(graph: "AGraph", kind: str, width: float | None = None) -> bytes:
     left, bottom, right, top = map(float, graph.graph_attr["bb"].split(","))
     page = fit_page(right - left + 2 * PAD, top - bottom + 2 * PAD, width)
     graph.graph_attr.update(viewport=f"{page.width:.2f},{page.height:.2f},{page.zoom:.4f}")
+    if kind == "svg":  # Graphviz's own dots are too far apart to follow on a screen
+        dots = b'stroke-dasharray="%s"'
+        return graph.draw(format=kind, prog="nop2").replace(dots % b"1,5", dots % b"1.5,2.5")
     if kind != "png":
         return graph.draw(format=kind, prog="nop2")
     dpi = min(PNG_DPI, PNG_LONGEST_SIDE * POINTS_PER_INCH / max(page.width, page.height))
@@ -210,14 +213,14 @@ def _load_fonts_quietly() -> None:
 
 def _legend_entries(network: Network) -> dict[str, dict[str, object]]:
     """Only the styles that occur."""
-    edges = network.edges
+    edges = [edge for edge in network.edges if not is_candidate(edge)]
     plain = edge_style(Edge("", "", directed=False)) | {"color": NEUTRAL}
     entries = {}
     if any(edge.sign > 0 for edge in edges):
         entries["activates"] = edge_style(Edge("", ""))
     if any(edge.sign < 0 for edge in edges):
         entries["inhibits"] = edge_style(Edge("", "", sign=-1))
-    if doubtful := next(filter(is_doubtful, sorted(edges, key=lambda edge: -edge.sign)), None):
+    if doubtful := next(filter(is_doubtful, sorted(network.edges, key=lambda e: -e.sign)), None):
         hollow = Edge("", "", sign=doubtful.sign, direction_confidence=0.5)
         entries["hollow: direction in doubt"] = edge_style(hollow) | {"color": NEUTRAL}
     if not all(edge.directed for edge in edges):
@@ -226,10 +229,10 @@ def _legend_entries(network: Network) -> dict[str, dict[str, object]]:
         entries["assumed"] = plain | {"style": "dashed"}
     if network.required:
         entries["required by the user"] = plain | {"style": "dashed"} | REQUIRED
-    if network.candidates:
+    if all_candidates(network):
         entries["candidate, not a finding"] = edge_style(Candidate("", ""))
     if any(edge.confidence is not None for edge in edges):
-        for level in (0.25, 1.0):
+        for level in (0.5, 1.0):
             entries[f"confidence {level:g}"] = plain | {"penwidth": edge_width(level)}
     return entries
 

@@ -16,7 +16,7 @@ _TYPES = {
     for owner, kinds in {
         "networkAttributes": {"name": "string", "description": "string", **GRAPH_TYPES},
         "nodes": {"name": "string", "width": "double"},
-        "edges": {"interaction": "string", **EDGE_TYPES, "head": "string"},
+        "edges": {"interaction": "string", **EDGE_TYPES, "head": "string", "line": "string"},
     }.items()
 }
 # Cytoscape's names for Graphviz's heads.
@@ -45,7 +45,7 @@ def cx2(network: Network, positions: Positions) -> bytes:
                 "id": at,
                 "s": ids[edge.source],
                 "t": ids[edge.target],
-                "v": {"interaction": relation_of(edge), **values, "head": _head(edge)},
+                "v": {"interaction": relation_of(edge), **values, **_look(edge)},
             }
             for at, (edge, values) in enumerate(
                 zip(network.edges, network.edge_values(), strict=True)
@@ -68,20 +68,23 @@ def cx2(network: Network, positions: Positions) -> bytes:
 
 def _about(network: Network) -> dict[str, object]:
     key = (
-        "Blue activates and vermilion inhibits. A dashed edge is assumed, and a wider one is more "
-        "confident. A hollow head marks a doubtful direction, and no head an unknown one."
+        "Blue activates and vermilion inhibits. A dashed edge is assumed, a dotted one only a "
+        "candidate, and a wider one more confident. "
+        "A hollow head marks a doubtful direction, and no head an unknown one."
     )
     description = " ".join([*labels(network), key])
     return {"name": "Cellwire network", "description": description, **graph_values(network)}
 
 
-def _head(edge: Edge) -> str:
-    return _HEADS.get(str(edge_style(edge)["arrowhead"]), "none")
+def _look(edge: Edge) -> dict[str, object]:
+    style = edge_style(edge)
+    return {"head": _HEADS.get(str(style["arrowhead"]), "none"), "line": style["style"]}
 
 
 def _style() -> dict[str, object]:
     colours = _discrete("edges", "sign", {1: ACTIVATION, -1: INHIBITION})
     heads = {head: head for head in _HEADS.values()}
+    lines = {line: line for line in ("solid", "dashed", "dotted")}
     thin, wide = edge_width(0.0), edge_width(1.0)
     widths = [
         {"max": 0.0, "maxVPValue": thin, "includeMin": False, "includeMax": False},
@@ -116,7 +119,7 @@ def _style() -> dict[str, object]:
             "EDGE_LINE_COLOR": colours,
             "EDGE_TARGET_ARROW_COLOR": colours,
             "EDGE_TARGET_ARROW_SHAPE": _discrete("edges", "head", heads),
-            "EDGE_LINE_STYLE": _discrete("edges", "assumed", {True: "dashed", False: "solid"}),
+            "EDGE_LINE_STYLE": _discrete("edges", "line", lines),
             "EDGE_WIDTH": _mapping("CONTINUOUS", "edges", "confidence", map=widths),
         },
     }

@@ -8,6 +8,7 @@ from engine.io.tables.delimited import table_csv
 from engine.names import listed
 from engine.network.layered_layout import Positions
 from engine.network.network import Network
+from engine.network.shown import all_candidates
 from engine.system.atomic_write import write_atomically
 
 CORNER = "source \\ target"  # of the adjacency matrix
@@ -28,8 +29,8 @@ def edge_table_note(network: Network) -> str | None:
     """What an edge table leaves out."""
     if network.candidates:
         return (
-            "An edge table holds only edges, and no candidates. Figures and the report show "
-            "those, and the ranking of all pairs has their confidences."
+            "An edge table holds only the network's edges. Figures and the report show the "
+            "candidates beyond those, and the ranking of all pairs has their confidences."
         )
     linked = {name for edge in network.edges for name in (edge.source, edge.target)}
     if names := [name for name in network.nodes if name not in linked]:
@@ -51,7 +52,7 @@ def adjacency_csv(network: Network) -> bytes:
 
 
 def candidate_rows(network: Network) -> list[tuple[object, ...]]:
-    return [(c.source, c.target, c.sign or None, c.confidence) for c in network.candidates]
+    return [(c.source, c.target, c.sign or None, c.confidence) for c in all_candidates(network)]
 
 
 def write_ranking(network: Network, path: Path) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from engine.names import counted, listed
 from engine.network.network import Basis, Edge, Network
-from engine.network.shown import Candidate
+from engine.network.shown import all_candidates, few_are_sure, is_candidate, is_unsure, sure_edges
 from engine.network.style import is_doubtful
 from engine.network.verdict import Status, Verdict
 
@@ -34,13 +34,13 @@ def verdict_text(verdict: Verdict) -> str:
 
 
 def candidates_note(network: Network) -> str:
-    """Empty without candidates."""
-    if not (count := len(network.candidates)):
+    """Empty unless candidates stand in for findings."""
+    if not (few_are_sure(network) and (count := len(all_candidates(network)))):
         return ""
-    sure = "Few edges are" if len(network.edges) > len(network.required) else "No edge is"
+    sure, rest = ("Few edges are", "next") if sure_edges(network) else ("No edge is", "likeliest")
     if count == 1:
-        return f"{sure} sure. The best candidate is one to test, not a finding."
-    return f"{sure} sure. The {count} best candidates are ones to test, not findings."
+        return f"{sure} sure. The {rest} arrow is a candidate to test, not a finding."
+    return f"{sure} sure. The {rest} {count} arrows are candidates to test, not findings."
 
 
 def group_marks(network: Network) -> dict[str, str]:
@@ -55,8 +55,9 @@ def group_lines(network: Network, most: int | None = None) -> list[str]:
 
 
 def verb_of(edge: Edge) -> str:
-    if isinstance(edge, Candidate):
-        return {1: "may activate", -1: "may inhibit", 0: "may act on"}[edge.sign]
+    if is_unsure(edge):
+        verbs = ("activate", "inhibit") if edge.directed else ("rise with", "fall with")
+        return f"may {verbs[edge.sign < 0] if edge.sign else 'act on'}"
     if edge.directed:
         return "activates" if edge.sign > 0 else "inhibits"
     return "rises with" if edge.sign > 0 else "falls with"
@@ -87,7 +88,7 @@ def describe_edge(edge: Edge, network: Network) -> str:
 
 def _facts(edge: Edge, network: Network) -> Iterator[str]:
     yield f"{edge.source} {verb_of(edge)} {edge.target}."
-    if isinstance(edge, Candidate):
+    if is_candidate(edge):
         yield "This is a candidate to test, not a finding."
     if edge.assumed:
         yield "Assumed: it rests on your prior or design."

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 from engine.io.networks.wording import ALIKE, describe_edge, group_lines
 from engine.network.layered_layout import NODE_HEIGHT, node_width
 from engine.network.network import Edge, Network
-from engine.network.shown import Candidate
+from engine.network.shown import is_candidate
 from engine.network.style import ALIKE_FILL, CANDIDATE_WIDTH, edge_width, is_doubtful
 from gui.widgets.graph.routing import Point
 from gui.widgets.text import literal
@@ -48,7 +48,7 @@ class Stroke:
     """An edge's line and head, along given points. The legend draws with it too."""
 
     def __init__(self, edge: Edge, points: list[QPointF], required: bool, width: float = 0) -> None:
-        self.edge, self._candidate = edge, isinstance(edge, Candidate)
+        self.edge, self._candidate = edge, is_candidate(edge)
         self.width = width or (CANDIDATE_WIDTH if self._candidate else edge_width(edge.confidence))
         self.line, self.head, self._hollow_head = QPainterPath(), QPainterPath(), QPainterPath()
         tip = points[-1]

@@ -114,11 +114,12 @@ def test_svg_tells_the_kinds_of_edge_apart(tmp_path):
     widths = []
     for at, edge in enumerate(NETWORK.edges):
         group = groups[f"n{at}->n{at + 1}"]
-        line = group.find("{*}path")
-        assert line.get("stroke") == ("#0072b2" if edge.sign > 0 else "#d55e00")
-        assert ("stroke-dasharray" in line.attrib) == edge.assumed
+        line, sure = group.find("{*}path"), edge.confidence >= 0.5
+        colour = "#0072b2" if edge.sign > 0 else "#d55e00"
+        assert line.get("stroke") == (colour if sure else "#555555")
+        assert ("stroke-dasharray" in line.attrib) == (edge.assumed or not sure)
         assert (group.find("{*}polygon") is not None) == edge.directed
-        widths.append(float(line.get("stroke-width", 1)))
+        widths += [float(line.get("stroke-width"))] if sure else []
     assert widths == sorted(set(widths))
 
 
