@@ -138,9 +138,6 @@ def steps(
             elif done or progress.revised:
                 revised = milestones[-1]._replace(network=_best(search, plan))
                 milestones = (*milestones[:-1], revised)
-            if done:
-                final = _with_donors(milestones[-1].network, plan.experiment)
-                milestones = (*milestones[:-1], milestones[-1]._replace(network=final))
             trace = traced(trace, progress, searching)
             left = _seconds_left(worked - lost, progress.fraction, allowed)
             if not plan.workers:
@@ -206,14 +203,6 @@ def _best(search: Search, plan: Plan) -> Network:
         required=required,
         forbidden=tuple((each.source, each.target) for each in rules if each.rule == "forbidden"),
     )
-
-
-def _with_donors(network: Network, experiment: Experiment) -> Network:
-    if experiment.data.kind == "series" or not experiment.data.donors:
-        return network
-    from engine.signalling.donors import with_donors  # the window starts without numba
-
-    return with_donors(network, experiment)
 
 
 def _seconds_left(spent: float, fraction: float, allowed: float | None) -> float | None:

@@ -8,7 +8,7 @@ from engine.data.experiment import Experiment
 from engine.data.quality.checks import check_experiment
 from engine.data.snapshots import Snapshots
 from engine.network.network import Edge, Network
-from engine.signalling.donors import with_donors
+from engine.signalling.check.donors import with_donors
 from engine.signalling.order.state import SearchContext
 from engine.signalling.order.subsampling import _resample
 from engine.signalling.score.prepare import prepare
@@ -24,6 +24,10 @@ def cohort(carriers, donors=8, cells=400, curve=lambda a: 0.7 * a):
     names = tuple(f"D{at}" for at in range(donors))
     data = Snapshots(tuple("abcd"), values + donor_of[:, None], ("only",), 0 * donor_of)
     return Experiment(replace(data, donors=names, donor_of=donor_of), transform="none")
+
+
+def counted(network, experiment):
+    return with_donors(network, prepare(experiment))
 
 
 def sure(*pairs, **facts):
@@ -45,13 +49,13 @@ def test_edge_of_one_donor_is_counted_and_not_sure(method):
     [(2, 8, False), (4, 8, True), (2, 2, True), (1, 2, False), (1, 3, False), (4, 30, False)],
 )
 def test_confidence_follows_the_share_of_donors(carriers, donors, is_sure):
-    (edge,) = with_donors(sure("cd"), cohort(carriers, donors)).edges
+    (edge,) = counted(sure("cd"), cohort(carriers, donors)).edges
     assert (edge.donors, edge.confidence > 0.9) == (carriers, is_sure)
 
 
 @pytest.mark.parametrize("options", [{"donors": 100, "cells": 12}, {"curve": lambda a: a * a}])
 def test_edge_stays_sure_in_small_donors_or_as_a_curve(options):
-    assert with_donors(sure("ab"), cohort(0, **options)).edges[0].confidence == 0.99
+    assert counted(sure("ab"), cohort(0, **options)).edges[0].confidence == 0.99
 
 
 @pytest.mark.parametrize("responders", [1, 8])
@@ -62,9 +66,7 @@ def test_drugs_edge_is_counted_by_its_shift(responders):
     values = data.values - np.outer(treated * (data.donor_of < responders), [0, 0, 0, 2])
     data = replace(data, values=values, conditions=("rest", "drug"), condition_of=treated)
     design = (Intervention("drug", "c", "inhibits"),)
-    (edge,) = with_donors(
-        sure("cd", assumed=True), Experiment(data, design, transform="none")
-    ).edges
+    (edge,) = counted(sure("cd", assumed=True), Experiment(data, design, transform="none")).edges
     assert (edge.donors, edge.confidence > 0.5) == (responders, responders > 1)
 
 

@@ -10,6 +10,7 @@ from engine.interfaces.search import STEP_SECONDS, Progress, Search
 from engine.network.network import Network
 from engine.parallel.scheduler import Scheduler
 from engine.signalling.check.confidences import DOUBTED, with_confidences
+from engine.signalling.check.donors import with_donors
 from engine.signalling.check.self_check import checked
 from engine.signalling.order import search as scored
 from engine.signalling.score.prepare import Problem
@@ -48,12 +49,15 @@ class CheckedCellSearch:
                 if time.perf_counter() > deadline:
                     return last._replace(done=False, fraction=BEFORE_CHECK, revised=False)
         except StopIteration as end:
-            self._checked = end.value
+            self._checked = with_donors(end.value, self.search.problem)
         return last._replace(revised=True)
 
     def best(self) -> Network:
         """Until the check has run, directions are no surer than if it had failed."""
-        return self._checked or with_confidences(self.search.best(), self.search.problem, DOUBTED)
+        if self._checked:
+            return self._checked
+        network = with_confidences(self.search.best(), self.search.problem, DOUBTED)
+        return with_donors(network, self.search.problem) if network.ranking else network
 
     def state(self) -> State:
         return self.search.state()

@@ -7,12 +7,8 @@ import numpy as np
 from scipy import special
 
 from engine.arrays import Bools, Cells, Floats, Ints
-from engine.data.experiment import Experiment
 from engine.network.network import Edge, Network
-from engine.notes import with_code
-from engine.signalling.order.corrections import with_corrections
-from engine.signalling.score.prepare import Problem, prepare
-from engine.signalling.score.settings import ScoreSettings
+from engine.signalling.score.prepare import Problem
 from engine.signalling.score.sufficient_stats import BENDS, features
 from engine.signalling.slopes import robust_slopes
 
@@ -58,23 +54,20 @@ class _Effects(NamedTuple):
         return bool(weights @ self.shares < FOUND_FROM * np.sqrt(weights.sum()))
 
 
-def with_donors(network: Network, experiment: Experiment) -> Network:
-    """With its counts of donors, and no edge surer than its donors allow. For any method."""
-    problem = prepare(experiment)
+def with_donors(network: Network, problem: Problem) -> Network:
+    """With its counts of donors, and no edge surer than its donors allow."""
     if len(problem.donors) < 2:
         return replace(network, donors=len(problem.donors))
-    if with_code(network.notes, "shared_factor"):
-        problem = with_corrections(problem, ScoreSettings.parse({}))
     place = {name: at for at, name in enumerate(problem.variables)}
     causes = np.zeros((problem.size, problem.size), np.bool_)
     for edge in network.edges:
         causes[place[edge.source], place[edge.target]] = True
-    donors, required = _cells_by_donor(problem), set(experiment.prior.required)
+    donors = _cells_by_donor(problem)
     ranking = None if network.ranking is None else np.array(network.ranking)
     edges, lowered = [], set()
     for edge in network.edges:
         source, target = place[edge.source], place[edge.target]
-        is_required = (edge.source, edge.target) in required
+        is_required = problem.constraints.required[source, target]
         if edge.assumed and not is_required and problem.activity[:, source].any():
             effects = _drug_effects(problem, source, target, edge.sign)
         else:
