@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from engine.analysis.moderated import Estimates
-from engine.analysis.sides import alike_in_conditions, choose_sides, comparison
+from engine.analysis.sides import alike_in_conditions, choose_sides, choose_test
 from engine.arrays import Bools, Cells, Floats
 from engine.data.snapshots import Snapshots
 from engine.errors import InputError
@@ -67,7 +67,9 @@ def contrast(model: FittedModel, first: Sequence[str], second: Sequence[str]) ->
     pinned = _pinned(model, {tubes[at].condition for at in one + two})
     seen = ~(pinned[parents] | pinned[children])
     others = [at for at in usable if at not in one + two]
-    test, text = comparison(tubes, Estimates(*(each[:, seen] for each in slopes)), one, two, others)
+    test, text = choose_test(
+        tubes, Estimates(*(each[:, seen] for each in slopes)), one, two, others
+    )
     if unused := sum(map(len, named)) - len(one + two):
         text += (
             f" It leaves out {counted(unused, 'tube')} with under {fewest} cells, or of a "

@@ -26,12 +26,12 @@ class Estimates(NamedTuple):
         return Estimates(self.values[chosen], self.variances[chosen])
 
 
-class Difference(NamedTuple):
-    deviates: Floats  # (edges,): standard normal where there is no difference
+class Deviates(NamedTuple):
+    values: Floats  # (edges,): standard normal where there is no difference
     weights: Floats  # (edges,): what a given difference adds to them
 
 
-class Comparison(NamedTuple):
+class SlopeTest(NamedTuple):
     """The first rows are `pairs` donors, each on one side and then the other. The rest are lone."""
 
     units: Estimates
@@ -72,7 +72,7 @@ class Comparison(NamedTuple):
         return share if share > LUCKY_SPLITS and least.min() < own * (1 - 1e-6) else 0.0
 
 
-def moderated_test(samples: Sequence[Estimates], signs: Sequence[int]) -> Difference:
+def moderated_test(samples: Sequence[Estimates], signs: Sequence[int]) -> Deviates:
     """Whether the samples' means, each times its sign, add up to 0 (Smyth 2004).
 
     A unit weighs by its cells and the usual variance between units. All samples show that variance.
@@ -97,10 +97,10 @@ def moderated_test(samples: Sequence[Estimates], signs: Sequence[int]) -> Differ
     scale = (prior * prior_freedom + squares) / (prior_freedom + freedom)
     errors = np.sqrt(np.maximum(scale * unscaled, of_cells) + TINY)
     deviates = _as_normal(difference / errors, freedom + prior_freedom)
-    return Difference(deviates, 1 / np.sqrt(unscaled))
+    return Deviates(deviates, 1 / np.sqrt(unscaled))
 
 
-def _outlier_test(first: Estimates, second: Estimates) -> Difference:
+def _outlier_test(first: Estimates, second: Estimates) -> Deviates:
     """For one unit on each side: whether an edge differs far more than the other edges do."""
     difference = (first.values - second.values)[0]
     of_cells = (first.variances + second.variances)[0] + TINY
@@ -109,7 +109,7 @@ def _outlier_test(first: Estimates, second: Estimates) -> Difference:
     if len(excess) > 1:
         between[:] = [np.median(np.delete(excess, at)) for at in range(len(excess))]
     errors = np.sqrt(of_cells + np.maximum(between, 0))
-    return Difference(_as_normal(difference / errors, TAIL_FREEDOM), 1 / errors)
+    return Deviates(_as_normal(difference / errors, TAIL_FREEDOM), 1 / errors)
 
 
 def _prior(variances: Floats, freedom: int) -> tuple[float, float]:

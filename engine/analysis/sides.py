@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 
 import numpy as np
 
-from engine.analysis.moderated import Comparison, Estimates
+from engine.analysis.moderated import Estimates, SlopeTest
 from engine.errors import InputError
 from engine.names import counted, match_name, name_key
 from engine.signalling.score.prepare import TubeCells
@@ -57,9 +57,9 @@ def alike_in_conditions(tubes: Sequence[TubeCells], one: Side, two: Side) -> tup
     return (first, second) if shared else (one, two)
 
 
-def comparison(
+def choose_test(
     tubes: Sequence[TubeCells], slopes: Estimates, one: Side, two: Side, others: Side
-) -> tuple[Comparison, str]:
+) -> tuple[SlopeTest, str]:
     """The test that the tubes allow, and a sentence on it. `slopes` has a row for each tube."""
     by_donor = len({tubes[at].donor for at in one + two}) > 1
     slopes = _level_conditions(tubes, slopes, one, two)
@@ -77,7 +77,7 @@ def comparison(
     is_first = np.array(
         [True, False] * len(paired) + [True] * len(lone[0]) + [False] * len(lone[1])
     )
-    test = Comparison(_averaged(slopes, units), is_first, len(paired))
+    test = SlopeTest(_averaged(slopes, units), is_first, len(paired))
 
     word = "donor" if by_donor else "tube"
     sizes = f"{counted(len(lone[0]), word)} against {len(lone[1])}"

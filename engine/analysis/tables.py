@@ -199,9 +199,12 @@ def power_table(model: FittedModel, estimates: Sequence[PowerEstimate]) -> Answe
             f"{FAILED}, so this does not show that your data are enough, or that more of the same "
             "would help. Were it true, an experiment of this size would recover"
         )
+    donors = " More cells do not stand for more donors: the simulated ones are all alike."
     return AnswerTable(
         f"{opening} about {now.recall:.0%} of edges like these; "
-        f"{listed(gains)}. Effects much weaker than any that were found are not counted.",
+        f"{listed(gains)}. Effects much weaker than any that were found are not counted."
+        + donors
+        * bool(model.network.donors),
         ("experiment", "recall", "low", "high"),
         [(name, e.recall, e.low, e.high) for name, e in zip(names, estimates, strict=True)],
     )

@@ -97,10 +97,11 @@ class DatasetPanel(QWidget):
         inputs = self._session.inputs
         data = inputs.dataset.data
         if isinstance(data, Snapshots):
-            rows = counted(len(data.values), "cell"), counted(len(data.conditions), "condition")
+            rows = [counted(len(data.values), "cell"), counted(len(data.conditions), "condition")]
+            rows += [counted(len(data.donors), "donor")] * bool(data.donors)
             variables = counted(len(data.variables), "variable")
         else:
-            rows = counted(len(data.values), "sample"), f"{len(data.names):,} series"
+            rows = [counted(len(data.values), "sample"), f"{len(data.names):,} series"]
             variables = counted(len(data.variables), "gene")
         if len(inputs.variables) < len(data.variables):
             variables = f"{len(inputs.variables):,} of {variables}"

@@ -6,7 +6,7 @@ from scipy import stats
 
 from engine.analysis import moderated
 from engine.analysis.differential import contrast
-from engine.analysis.moderated import Comparison, Estimates
+from engine.analysis.moderated import Estimates, SlopeTest
 from engine.analysis.tables import contrast_table
 from engine.data.experiment import Experiment
 from engine.data.snapshots import Snapshots
@@ -55,7 +55,7 @@ def differing(model, first, second):
 @pytest.mark.parametrize("pairs", [0, 4])
 def test_one_edge_gets_students_test(pairs):
     values = np.random.default_rng(0).normal(size=(8, 1))
-    test = Comparison(Estimates(values, np.full((8, 1), 1e-9)), np.arange(8) % 2 == 0, pairs)
+    test = SlopeTest(Estimates(values, np.full((8, 1), 1e-9)), np.arange(8) % 2 == 0, pairs)
     student = stats.ttest_rel if pairs else stats.ttest_ind
     assert test.p_values() == pytest.approx(student(values[::2], values[1::2]).pvalue)
 
@@ -75,7 +75,7 @@ def test_p_values_are_uniform_where_nothing_differs(pairs, lone):
     variances = np.tile(1 / rng.integers(500, 5000, (units, 1)), 4000)
     values = spreads * (rng.normal(size=(units, 4000))[donor_of] + rng.normal(size=(units, 4000)))
     values += rng.normal(0, np.sqrt(variances))
-    ps = Comparison(Estimates(values, variances), np.arange(units) % 2 == 0, pairs).p_values()
+    ps = SlopeTest(Estimates(values, variances), np.arange(units) % 2 == 0, pairs).p_values()
     assert 0.03 < (ps < 0.05).mean() < 0.06 and (ps < 0.005).mean() < 0.008
 
 
@@ -135,7 +135,7 @@ def test_split_that_many_others_match_is_no_discovery():
     splits = [np.isin(range(8), (0, *rest)) for rest in combinations(range(1, 8), 3)]
     noise = np.random.default_rng(0).normal(0, 0.02, (8, 35))
     units = Estimates(np.transpose(splits) + noise, np.full((8, 35), 1e-4))
-    tests = [Comparison(units, split) for split in splits]
+    tests = [SlopeTest(units, split) for split in splits]
     assert all(test.p_values().min() < 0.05 / 35 for test in tests[::5])
     clearest = np.argsort([test.p_values().min() for test in tests])
     rates = [tests[at].least_rate() for at in clearest[[0, 2, 3, 34]]]

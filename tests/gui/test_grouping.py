@@ -42,6 +42,17 @@ def test_replicates_are_grouped_by_their_names_and_keep_their_targets(user, wind
     assert window.dataset.grouping.isHidden()
 
 
+def test_donors_and_groups_outlast_a_new_grouping(user, window, tmp_path):
+    folder = write_tubes(tmp_path / "tubes", NAMES[:4])
+    rows = [f"{name},{name[3:7]},{name[:2]},{'ab'[at // 2]}" for at, name in enumerate(NAMES[:4])]
+    (folder / "key.csv").write_text("\n".join(["sample,condition,donor,group", *rows]))
+    user.drop(folder)
+    assert "2 donors" in window.dataset.summary.text()
+    save(user, window, grouping(user, window), tmp_path / "again.csv")
+    data = window.session.inputs.dataset.data
+    assert (data.donors, data.groups) == (("D1", "D2"), ("a", "b"))
+
+
 def test_selected_files_take_the_typed_condition_and_an_empty_one_leaves_out(user, window, folder):
     dialog = grouping(user, window)
     dialog.table.topLevelItem(2).setSelected(True)
