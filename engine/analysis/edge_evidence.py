@@ -8,8 +8,10 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.interfaces.fitted_model import FittedModel, Points, Weight
+from engine.io.networks.wording import verb_of
 from engine.names import listed
 from engine.network.network import Edge
+from engine.network.shown import is_unsure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,6 +30,8 @@ class EdgeEvidence:
     def title(self) -> str:
         if self.edge is None:
             return f"No edge from {self.source} to {self.target}"
+        if is_unsure(self.edge):
+            return f"{self.source} {verb_of(self.edge)} {self.target}"
         if not self.edge.directed:
             together = "rise and fall together" if self.edge.sign > 0 else "move against each other"
             return f"{self.source} and {self.target} {together}"
