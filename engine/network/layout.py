@@ -139,7 +139,7 @@ def _snap(points: Floats, cell: Floats) -> Floats:
 
 def _rows_below(count: int, above: Floats, cell: Floats) -> Floats:
     """Places for the nodes without edges, in rows below the rest."""
-    step = cell - np.array([0, 0.7 * GAP_DOWN])  # an edge from a gene to itself needs the width
+    step = cell - np.array([0, 0.55 * GAP_DOWN])  # an edge from a gene to itself needs the width
     width = max(2 * np.abs(above[:, 0]).max(initial=0), math.sqrt(ASPECT * count * step.prod()))
     columns = max(1, min(count, int(width // step[0]) + 1))
     rows, across = np.divmod(np.arange(count), columns)

@@ -28,7 +28,8 @@ SELF_CHECK = (
     "the arrows, which had been found on all the data, with slopes fitted without that treatment. "
     "The forecasts were compared with no change, with the mean shift under other treatments and "
     "with random decoys. Unless they passed, the residuals were examined for misfit, and "
-    "confidences were lowered as far as the result demanded."
+    "directions that rest on the shape of the noise were doubted. After a failure all directions "
+    "were, and each link's confidence was judged against the dependence among unlinked pairs."
 )
 
 

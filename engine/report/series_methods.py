@@ -22,8 +22,9 @@ SELF_CHECK = (
     "(its own past, a course shared by all series and factors shared by all genes) and against "
     "decoys (regulators as they ran in another series or at another time). If there were several "
     "series, each next sample of left-out series was forecast from the regulators, which had been "
-    "chosen on all the data, and from those alternatives. Confidences were lowered as far as the "
-    "result demanded."
+    "chosen on all the data, and from those alternatives. An edge that this did not confirm kept "
+    "less of its confidence. After a failure, all pairs were ranked below 0.5, by the model "
+    "together with the correlation of each regulator with its target's next sample."
 )
 
 
@@ -115,5 +116,6 @@ def _boolean_model(result: Result, settings: BooleanSettings, cite: Bibliography
 def _confidence(among: str, least: float, adjusted: str = "") -> str:
     cut = f"; the finished network leaves out edges below {least:g}" if least else ""
     return (
-        f"An edge's confidence is the posterior share of the {among} that hold it{adjusted}{cut}."
+        f"An edge's confidence began as the posterior share of the {among} that hold it"
+        f"{adjusted}{cut}."
     )

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QPoint, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QFont
+from PySide6.QtGui import QContextMenuEvent, QFont, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTreeView, QWidget
 
 from engine.io.networks.wording import (
@@ -44,7 +44,8 @@ MEANINGS = {
     EFFECT: "How large is it? In standard deviations of the target, for one of the source.",
     DONORS: "In how many donors' own cells the edge is found.",
 }
-WIDEST = 18  # letters
+WIDEST = 22  # letters
+SIZED_BY = {CONFIDENCE: "Confidence ▲", DIRECTION: "0.00? sha…", EFFECT: "−0.00 ", DONORS: "Donors"}
 NAMED_GROUPS, NAMED_IN_GROUP = 3, 6
 
 
@@ -183,9 +184,9 @@ class EdgeTable(QTreeView):
         self.header().setResizeContentsPrecision(0)  # the rows in view are enough to measure
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.header().setMaximumSectionSize(WIDEST * self.fontMetrics().averageCharWidth())
-        for column, widest in ((CONFIDENCE, "Confidence ▲ "), (DIRECTION, "0.00? treatment  .")):
-            self.header().setSectionResizeMode(column, QHeaderView.ResizeMode.Interactive)
-            self.setColumnWidth(column, self.fontMetrics().horizontalAdvance(widest) + 4)
+        for column, widest in SIZED_BY.items():
+            self.header().setSectionResizeMode(column, QHeaderView.ResizeMode.Fixed)
+            self.setColumnWidth(column, self.fontMetrics().horizontalAdvance(widest) + 8)
         self.header().setStretchLastSection(True)
         self.selectionModel().selectionChanged.connect(self._announce)
         self._edges.modelReset.connect(self._show_selection)
@@ -199,6 +200,18 @@ class EdgeTable(QTreeView):
         pair = self._session.selected_edge if index.isValid() else None
         self.menu_wanted.emit(pair, event.globalPos())
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_direction()
+
+    def _fit_direction(self) -> None:
+        """In a narrow panel its word gives way, so that no number is cut."""
+        width = self.fontMetrics().horizontalAdvance
+        after = (width(SIZED_BY[at]) + 8 for at in (EFFECT, DONORS) if not self.isColumnHidden(at))
+        room = self.viewport().width() - sum(map(self.columnWidth, range(DIRECTION))) - sum(after)
+        least, wanted = width(SIZED_BY[DIRECTION]) + 8, self.sizeHintForColumn(DIRECTION)
+        self.setColumnWidth(DIRECTION, max(least, min(wanted, room)))
+
     def _show_network(self) -> None:
         """The selection and the place in the list outlast the change."""
         scrolled = self.verticalScrollBar().value()
@@ -211,6 +224,7 @@ class EdgeTable(QTreeView):
         self.setColumnHidden(DONORS, all(edge.donors is None for edge in edges))
         self._show_groups(network)
         self.doItemsLayout()
+        self._fit_direction()
         self.verticalScrollBar().setValue(scrolled)
 
     def _show_groups(self, network: Network) -> None:

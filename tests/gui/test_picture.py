@@ -8,7 +8,11 @@ from PySide6.QtCore import QAbstractAnimation, QPoint, Qt
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QApplication, QToolTip
 
+from engine.network.network import Edge, Network
 from gui.network.finder import best_match
+from gui.widgets.graph.drawing import draw
+from gui.widgets.graph.items import node_size
+from gui.widgets.graph.view import NetworkView
 
 LEFT = Qt.MouseButton.LeftButton
 AKT = "<b>Akt</b>"
@@ -148,3 +152,14 @@ def test_required_edge_is_marked_and_explained(scripted, user, window, cells):
         tail = item.stroke.line.pointAtPercent(item.stroke.line.percentAtLength(3))
         assert item.stroke.head.contains(tail) == (pair == ("Raf", "Mek"))
     assert window.network.legend.entries["required"].isVisible()
+
+
+def test_many_unlinked_nodes_do_not_shrink_the_few_arrows(qtbot):
+    network = Network(tuple(f"G{at}" for at in range(120)), (Edge("G0", "G1"), Edge("G1", "G2")))
+    qtbot.addWidget(view := NetworkView())
+    view.resize(600, 400)
+    view.show()
+    view.show_drawing(draw(network, {name: node_size(name) for name in network.nodes}, None))
+    seen = view.mapToScene(view.viewport().rect()).boundingRect()
+    assert view.transform().m11() > 1
+    assert all(seen.contains(view.nodes[name].sceneBoundingRect()) for name in ("G0", "G1", "G2"))

@@ -43,6 +43,7 @@ def test_the_cells_give_their_true_network_a_figure_and_the_quoted_methods(follo
     printed = follow(page, "--preset", "quick")
     assert set(found_in("study.cellwire")) == edges_in("truth.csv")
     assert f"You get {len(edges_in('truth.csv'))} edges" in text_of(page)
+    assert "Supported:" in printed and "**Supported**" in text_of(page)
     assert "P7 inhibits P9" in printed and "through P7 accounts for" in printed
     assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
     quoted = " ".join(re.findall("^> (.*)", text_of(page), re.MULTILINE))

@@ -230,9 +230,9 @@ def test_methods_name_every_rule_that_added_an_edge():
 @pytest.mark.parametrize("method", ["order", "continuous"])
 def test_methods_describe_the_self_check_only_if_it_ran(method):
     checked = methods(made(method, network={"verdict": Verdict("unsupported", ("It missed.",))}))
-    assert " self-check" in checked and "The verdict was “unsupported”. It missed." in checked
+    assert "In a self-check" in checked and "The verdict was “unsupported”. It missed." in checked
     older = methods(made(method))
-    assert "The verdict was “unchecked”" in older and "were lowered" not in older
+    assert "The verdict was “unchecked”" in older and "In a self-check" not in older
 
 
 def test_what_weakens_a_result_is_said_at_the_top_and_in_the_methods():

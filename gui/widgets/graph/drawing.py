@@ -50,7 +50,7 @@ def trace(
         (a, b): course((positions[a], positions[b]), (sizes[a], sizes[b]), bend, loop=a == b)
         for (a, b), bend in bends.items()
     }
-    xs, ys = zip(*positions.values(), *chain(*courses.values()), strict=True)
+    xs, ys = zip(*(list(chain(*courses.values())) or positions.values()), strict=True)
     corners = (min(xs), min(ys)), (max(xs), max(ys))
     return Drawing(network, places, positions, bends, courses, corners)
 

@@ -38,6 +38,7 @@ MAX_GLIDING_EDGES = 150
 REST_MS = 200
 MARGIN = 12
 LARGEST_FIT = 1.7
+MAX_FITTED_UNLINKED = 30
 ZOOM_RANGE = (0.03, 8.0)
 LEGIBLE_ZOOM = 0.75
 ZOOM_STEP = 1.25
@@ -347,7 +348,10 @@ class NetworkView(QGraphicsView):
         self.edges[pair].trace(course(ends, sizes, self._bends[pair], loop=pair[0] == pair[1]))
 
     def _extent(self, drawing: Drawing) -> QRectF:
+        """Without the unlinked nodes, where those would leave the rest too small to read."""
+        linked = {name for pair in drawing.courses for name in pair}
+        crowded = 0 < len(linked) < len(self.nodes) - max(len(linked), MAX_FITTED_UNLINKED)
         extent = QRectF(*(QPointF(*corner) for corner in drawing.corners))
-        for name, node in self.nodes.items():
-            extent |= node.box.translated(*drawing.positions[name])
+        for name in linked if crowded else self.nodes:
+            extent |= self.nodes[name].box.translated(*drawing.positions[name])
         return extent.adjusted(-MARGIN, -MARGIN, MARGIN, MARGIN)
