@@ -7,11 +7,12 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from engine.errors import InputError
-from engine.io.figures.page_sizes import WIDTHS
 from engine.network.layered_layout import Positions
 from engine.network.layout import place
 from engine.network.network import Network
 from engine.system.atomic_write import write_atomically
+
+INLINE_WIDTH = 180.0  # mm, of a figure within a page
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def row_for(path: Path, rows: Sequence[Export]) -> Export:
 def inline_svg(network: Network, positions: Positions | None) -> str:
     """For a page. Graphviz has escaped the names; its prologue would name an outside address."""
     row = row_for(Path("figure.svg"), EXPORTS)
-    drawn = row.contents(network, positions, WIDTHS["double"])[0].decode()
+    drawn = row.contents(network, positions, INLINE_WIDTH)[0].decode()
     return drawn[drawn.index("<svg") :]
 
 
