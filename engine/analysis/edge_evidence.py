@@ -1,6 +1,6 @@
 """Why an edge is there or is not, and how well a node is explained."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,8 +9,8 @@ import numpy as np
 from engine.errors import InputError
 from engine.interfaces.fitted_model import FittedModel, Points, Weight
 from engine.io.networks.wording import verb_of
-from engine.names import listed
-from engine.network.network import Edge
+from engine.names import counted, listed
+from engine.network.network import Edge, Network
 from engine.network.shown import is_unsure
 
 
@@ -23,6 +23,7 @@ class EdgeEvidence:
     weight: Weight
     points: tuple[Points, ...]
     contradicted: bool  # the data point against the sign that the prior fixes
+    network: Network
 
     def __repr__(self) -> str:
         return "\n".join([self.title(), *(f"  {label}: {text}" for label, text in self.lines())])
@@ -42,18 +43,45 @@ class EdgeEvidence:
         weight, edge = self.weight, self.edge
         # A gene network's own score is another quantity, which each method defines.
         change = partial(_change, "score" if self.points[0].times is None else "fit")
-        lines = [("Effect", f"{weight.effect:+z.2f} ({weight.effect_meaning})")]
+        lines = [("Effect", self._effect())]
         if self.confidence is not None:
             lines.append(("Confidence", f"{self.confidence:.2f}"))
         if edge is None:
-            return [*lines, ("With it", change(weight.gain)), ("Absent", weight.reason)]
+            lines += [("With it", change(weight.gain))] * weight.scored
+            return [*lines, ("Absent", weight.reason), *self._doubts()]
+        way = "" if edge.directed else f" {edge.source} → {edge.target}"
         if edge.direction_confidence is not None:
-            lines.append(("Direction confidence", f"{edge.direction_confidence:.2f}"))
+            chance = f"{edge.direction_confidence:.2f}{way and ' for'}{way}"
+            lines.append(("Direction confidence", chance))
+        if edge.donors is not None:
+            lines.append(("Found in", f"{edge.donors} of {counted(self.network.donors, 'donor')}"))
         if weight.scored:
             lines.append(("Without it", change(-weight.gain)))
         if weight.reversal_loss is not None:
-            lines.append(("Reversed", change(-weight.reversal_loss)))
-        return [*lines, ("Sign" if self.contradicted else "Direction", weight.reason)]
+            lines.append(("Reversed", f"{change(-weight.reversal_loss)}{way and ' against'}{way}"))
+        if edge.basis:
+            lines.append(("Basis", edge.basis))
+        return [
+            *lines,
+            ("Sign" if self.contradicted else "Direction", weight.reason),
+            *self._doubts(),
+        ]
+
+    def _effect(self) -> str:
+        weight, donors = self.weight, self.network.donors
+        error = "" if weight.error is None else f"; standard error {weight.error:.3f}"
+        among = f", among {donors} donors" if error and donors > 1 else ""
+        return f"{weight.effect:+z.2f} ({weight.effect_meaning}{error}{among})"
+
+    def _doubts(self) -> Iterator[tuple[str, str]]:
+        if self.edge and self.edge.sign * round(self.weight.effect, 2) < 0:
+            yield "Sign", "The search's sign and this effect disagree, so the sign is in doubt."
+        for group in self.network.alike:
+            others = [name for name in group if name not in (self.source, self.target)]
+            if self.source in group and others:
+                yield "Alike", f"The data cannot tell {self.source} from {listed(others)}."
+        if (verdict := self.network.verdict) and verdict.status == "unsupported":
+            yield "Self-check", "The model failed it, so these figures overstate what is known."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,7 +118,7 @@ def explain(model: FittedModel, source: str, target: str) -> EdgeEvidence:
         reason = contradiction([(source, target)])
         weight = Weight(0.0, weight.effect_meaning, 0.0, None, reason, scored=False)
     points = model.points(source, target)
-    return EdgeEvidence(source, target, edge, confidence, weight, points, contradicted)
+    return EdgeEvidence(source, target, edge, confidence, weight, points, contradicted, network)
 
 
 def contradiction(edges: Sequence[tuple[str, str]]) -> str:

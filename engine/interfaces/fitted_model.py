@@ -34,7 +34,8 @@ class Weight(NamedTuple):
     gain: float  # what the score loses without the edge; if absent, what it would gain by it
     reversal_loss: float | None  # None if the edge is absent or may not be turned
     reason: str  # where its direction comes from, or why it is absent
-    scored: bool = True  # false for an edge that rests on a drug, and so is outside the score
+    scored: bool = True  # false where the score cannot judge, as for an edge that rests on a drug
+    error: float | None = None  # the standard error of `effect`; among donors, if there are any
 
 
 class Points(NamedTuple):

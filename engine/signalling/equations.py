@@ -34,6 +34,7 @@ from engine.signalling.score.prepare import Constraints, Problem, prepare
 from engine.signalling.score.regression import RIDGE
 from engine.signalling.score.settings import ScoreSettings
 from engine.signalling.score.sufficient_stats import BENDS, KNOTS, features
+from engine.signalling.slopes import cells_by_donor
 
 
 class Mechanism(NamedTuple):
@@ -67,12 +68,14 @@ class Equations(FittedModel):
             table[self.place[edge.source], self.place[edge.target]] = True
         self.undirected |= self.undirected.T
         linked = self.directed | self.undirected
+        self.most_parents, self._corrected = own.max_parents, problem
         room = max(own.max_parents, int(linked.sum(axis=0).max()) + 1)
         own, self.pooled = own.model_copy(update={"max_parents": room}), False
         if isinstance(own, AbcRlSettings) and own.head == "edges":
             self.scorer, self.pooled = self._pooled_scorer(own), True
         else:
-            self.scorer = make_scorer(with_corrections(problem, own), own)
+            self._corrected = with_corrections(problem, own)
+            self.scorer = make_scorer(self._corrected, own)
         self.scatter = self.scorer.variable_scatter
         self._mechanisms: dict[tuple[int, bytes, int], Mechanism] = {}
 
@@ -116,6 +119,34 @@ class Equations(FittedModel):
         """In standard deviations, for a dose that activates the source."""
         doses = self.problem.activity[:, source]
         return float(self.shifts.unexplained[target] @ doses / max(np.abs(doses).sum(), 1))
+
+    def association(self, source: int, target: int, given: Bools) -> tuple[float, float]:
+        """The standardised slope and the partial correlation, within conditions."""
+        precision = self._pair_precision(source, target, given)
+        slope = (
+            -precision[0, 1] / precision[1, 1] * self.deviations[source] / self.deviations[target]
+        )
+        return float(slope), float(-precision[0, 1] / np.sqrt(precision[0, 0] * precision[1, 1]))
+
+    def slope_error(self, source: int, target: int, given: Bools) -> float:
+        """Of that slope: among donors, but no less than among cells."""
+        precision = self._pair_precision(source, target, given)
+        freedom = max(self.scorer.counts.sum() - len(self.scorer.counts) - given.sum() - 1, 1)
+        of_cells = max(np.linalg.det(precision), 0) / precision[1, 1] ** 2 / freedom
+        of_donors = self.donor_covariance(target, np.append(np.flatnonzero(given), source))[-1, -1]
+        units = self.deviations[source] / self.deviations[target]
+        return float(np.sqrt(max(of_cells, of_donors)) * units)
+
+    def donor_covariance(self, child: int, parents: Ints) -> Floats:
+        """Of the parents' slopes, by leaving out each donor (Tukey's jackknife); 0 without any."""
+        if len(self.problem.donors) < 2:
+            return np.zeros((len(parents), len(parents)))
+        family = np.append(parents, child)
+        scatters = self._donor_scatters[:, family[:, None], family]
+        rest = scatters.sum(axis=0) - scatters + RIDGE * np.eye(len(family))
+        slopes = np.linalg.solve(rest[:, :-1, :-1], rest[:, :-1, -1:])[..., 0]
+        slopes -= slopes.mean(axis=0)
+        return (1 - 1 / len(slopes)) * slopes.T @ slopes
 
     def cells(self, condition: int, most: int) -> Floats:
         return self.problem.cells[condition][:most].astype(np.float64)
@@ -172,6 +203,16 @@ class Equations(FittedModel):
         matched = np.isin(conditions, list(controls_of(design).values()))
         shifted = np.broadcast_to(np.abs(self.shifts.unexplained).sum(axis=0), treated.shape)
         return int(np.lexsort((shifted, ~matched, treated))[0])
+
+    @cached_property
+    def _donor_scatters(self) -> Floats:
+        donors = (cells.astype(np.float64) for cells in cells_by_donor(self._corrected))
+        return np.array([cells.T @ cells for cells in donors])
+
+    def _pair_precision(self, source: int, target: int, given: Bools) -> Floats:
+        members = [*np.flatnonzero(given), source, target]
+        scatter = self.scatter[np.ix_(members, members)]
+        return np.linalg.inv(scatter + RIDGE * np.eye(len(members)))[-2:, -2:].astype(np.float64)
 
     @cached_property
     def _looped(self) -> Bools:

@@ -2,8 +2,23 @@
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Cells, Floats, Ints
 from engine.interfaces.fitted_model import with_signs
+from engine.signalling.score.prepare import Problem
+
+DONOR_CELLS = 5000
+
+
+def cells_by_donor(problem: Problem) -> list[Cells]:
+    """Each about its tube's own mean, and without the factors that the search allowed for."""
+    rng, donors = np.random.default_rng(1), []
+    for donor in problem.donors:
+        tubes = [tube for tube in problem.tubes if tube.donor == donor]
+        blocks = [problem.cells_of(tube, DONOR_CELLS // len(tubes) + 1) for tube in tubes]
+        if problem.factors is not None:
+            blocks = [problem.factors.removed_from(cells, rng) for cells in blocks]
+        donors.append(np.vstack([cells - cells.mean(axis=0) for cells in blocks]))
+    return donors
 
 
 def robust_slopes(

@@ -1,17 +1,21 @@
+import re
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from engine.analysis.edge_evidence import explain, explain_node
 from engine.data.design import Intervention
 from engine.data.experiment import Experiment
 from engine.data.prior import KnownEdge, Prior
 from engine.data.snapshots import Snapshots
-from engine.network.network import Edge
+from engine.network.network import Edge, Network
+from engine.network.style import is_doubtful
 from engine.signalling.fitted import SemFit
 from engine.signalling.score.settings import ScoreSettings
-from tests.searching import one_condition
+from tests.searching import one_condition, simulated_cells
 
 A, B, C = np.random.default_rng(0).normal(size=(3, 2000))
 
@@ -102,3 +106,56 @@ def test_edges_that_rest_on_a_drug_do_not_count_against_other_directions(fitted)
     edges = tuple(replace(edge, assumed=True) for edge in edges)
     marked = SemFit(model.experiment, replace(model.network, edges=edges), ScoreSettings())
     assert marked.scored_dag.score == pytest.approx(model.network.score)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_pair_agrees_with_the_network(fitted, seed):
+    options = {"noise": "skewed", "effects": "saturating", "hidden": 1}
+    model = fitted(simulated_cells(seed, variables=7, **options)[0])
+    words = {"treatment": "changes under|conditions shift", "coexpression": "independent of which"}
+    for ends in permutations(model.network.nodes, 2):
+        evidence = explain(model, *ends)
+        edge, weight = evidence.edge, evidence.weight
+        if edge is None:
+            assert weight.gain < 1e-3
+            continue
+        assert weight.effect == pytest.approx(edge.effect)
+        assert weight.effect * edge.sign > 0
+        if weight.scored:
+            assert weight.gain > 0
+            assert ("in doubt" in weight.reason) == is_doubtful(edge)
+        if weight.scored and edge.directed:
+            assert dict(evidence.lines())["Basis"] == edge.basis
+            assert re.search(words.get(edge.basis, "curved|shape of"), weight.reason)
+            assert weight.reversal_loss > 0
+
+
+def test_edge_against_the_flow_is_not_said_to_gain(fitted):
+    model = fitted(one_condition(x=A, y=A**2 + B, z=A**2 + B + C))
+    backwards, opposite = (explain(model, *ends).weight for ends in ("zx", "yx"))
+    assert backwards.gain == explain(model, "x", "z").weight.gain < 0
+    assert "would close a loop" in backwards.reason
+    assert opposite.gain == -explain(model, "x", "y").weight.reversal_loss < 0
+
+
+def test_undirected_edge_says_which_way_scores_better_however_it_is_asked():
+    experiment = one_condition(x=A, y=A**2 + A + B)
+    network = Network(("x", "y"), (Edge("y", "x", directed=False),))
+    model = SemFit(experiment, network, ScoreSettings())
+    weight = explain(model, "x", "y").weight
+    assert weight == explain(model, "y", "x").weight
+    assert weight.reversal_loss < 0 and weight.reason.startswith("x → y scores better")
+
+
+def test_standard_error_is_among_cells_or_else_among_donors(fitted):
+    weight = explain(fitted(one_condition(x=A, y=A + B)), "x", "y").weight
+    expected = stats.linregress(stats.zscore(A), stats.zscore(A + B)).stderr
+    assert weight.error == pytest.approx(expected, rel=0.01)
+
+    slopes, donor_of = np.array([0.3, 0.6, 1, 1.4, 1.7]), np.arange(2000) % 5
+    y = slopes[donor_of] * A + B
+    data = replace(one_condition(x=A, y=y).data, donors=tuple("abcde"), donor_of=donor_of)
+    prior = Prior((KnownEdge("x", "y", "required"),))
+    evidence = explain(fitted(Experiment(data, prior=prior, transform="none")), "x", "y")
+    assert evidence.weight.error == pytest.approx(stats.sem(slopes) / y.std(), rel=0.15)
+    assert dict(evidence.lines())["Found in"] == "5 of 5 donors"

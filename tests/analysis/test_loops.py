@@ -127,7 +127,7 @@ def test_evidence_tells_where_the_score_and_the_actor_differ():
     assert "would not keep" in explain(model, "x", "z").weight.reason
     assert "score would gain" in explain(model, "z", "w").weight.reason
     agreed = explain(fit(experiment, {"xy": 1}), "x", "y").weight
-    assert "score agrees, mainly from a curved effect" in agreed.reason
+    assert "rests on a curved effect" in agreed.reason
     assert agreed.reversal_loss == pytest.approx(-turned.reversal_loss, rel=0.01)
 
 

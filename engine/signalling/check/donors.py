@@ -10,9 +10,9 @@ from engine.arrays import Bools, Cells, Floats, Ints
 from engine.network.network import Edge, Network
 from engine.signalling.score.prepare import Problem
 from engine.signalling.score.sufficient_stats import BENDS, features
-from engine.signalling.slopes import robust_slopes
+from engine.signalling.slopes import cells_by_donor, robust_slopes
 
-MAX_CELLS, SPARE_CELLS = 5000, 5  # of a donor
+SPARE_CELLS = 5  # of a donor
 # A donor shows an edge from this many standard errors (1%, one-sided), and this share of the usual.
 FOUND_FROM, WEAKEST_SHARE = 2.33, 0.25
 # As shares of the usual effect: how it varies among donors with the edge, and among those without.
@@ -62,7 +62,7 @@ def with_donors(network: Network, problem: Problem) -> Network:
     causes = np.zeros((problem.size, problem.size), np.bool_)
     for edge in network.edges:
         causes[place[edge.source], place[edge.target]] = True
-    donors = _cells_by_donor(problem)
+    donors = cells_by_donor(problem)
     ranking = None if network.ranking is None else np.array(network.ranking)
     edges, lowered = [], set()
     for edge in network.edges:
@@ -88,18 +88,6 @@ def _family(causes: Bools, source: int, target: int, edge: Edge) -> Ints:
     """The source, and then what is held still. A line has no head, so both its ends' causes are."""
     held = causes[:, target] if edge.directed else causes[:, target] | causes[:, source]
     return np.array([source, *(at for at in np.flatnonzero(held) if at not in (source, target))])
-
-
-def _cells_by_donor(problem: Problem) -> list[Cells]:
-    """Each about its tube's own mean, and without the factors that the search allowed for."""
-    rng, donors = np.random.default_rng(1), []
-    for donor in problem.donors:
-        tubes = [tube for tube in problem.tubes if tube.donor == donor]
-        blocks = [problem.cells_of(tube, MAX_CELLS // len(tubes) + 1) for tube in tubes]
-        if problem.factors is not None:
-            blocks = [problem.factors.removed_from(cells, rng) for cells in blocks]
-        donors.append(np.vstack([cells - cells.mean(axis=0) for cells in blocks]))
-    return donors
 
 
 def _slopes(donors: list[Cells], family: Ints, target: int) -> _Effects:

@@ -92,6 +92,7 @@ class Forecaster:
         noise = cells[:, child] - model.expected(cells, *family)
         gram = model.scatter[np.ix_(parents, parents)] + RIDGE * ones
         covariance = np.var(noise) * np.linalg.inv(gram)
+        covariance += model.donor_covariance(child, np.flatnonzero(parents))
         errors = np.linalg.cholesky(covariance + 1e-12 * ones) @ rng.normal(size=len(ones))
         errors = np.where(
             np.isnan(loop_errors[parents, child]), errors, loop_errors[parents, child]
