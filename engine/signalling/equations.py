@@ -175,7 +175,8 @@ class Equations(FittedModel):
         return own[:, [places.index(term) for term in mechanism.terms]] @ mechanism.slopes
 
     def mechanism(self, child: int, parents: Bools, condition: int) -> Mechanism:
-        condition, scorer = 0 if self.pooled else condition, self.scorer
+        scorer = self.scorer
+        condition = scorer.places[0 if self.pooled else condition]
         if (key := (child, parents.tobytes(), condition)) not in self._mechanisms:
             family_score(scorer, child, np.flatnonzero(parents), shapes=False)
             group = scorer.mechanism[condition]
@@ -294,11 +295,12 @@ class Equations(FittedModel):
     def _refit(self, child: int) -> None:
         """Its slopes in most conditions. An edge that its sign holds at 0 acts in none."""
         parents = np.flatnonzero((self.adjacency & self.acting)[:, child])
-        counts = self.scorer.counts
+        places = self.scorer.places
+        counts = (self.scorer.counts / np.bincount(places))[places]
         family_score(self.scorer, child, parents, shapes=False)
         groups = np.unique(self.scorer.mechanism, return_inverse=True)[1]
         usual = ~self.shifts.declared[child] | self.shifts.declared[child].all()
-        common = groups == np.bincount(groups, counts * usual).argmax()
+        common = groups == np.bincount(groups[places], counts * usual).argmax()
         self.shifts.slopes[parents, child] = slopes = self.slopes(child, parents, common)
         for parent in parents[(slopes == 0) & (self.signs[parents, child] != 0)]:
             self._contradict(parent, child)

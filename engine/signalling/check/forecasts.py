@@ -40,7 +40,8 @@ def forecast_treatments(
 ) -> Generator[None, None, TreatmentForecasts]:
     """`order` has causes first, as far as loops allow."""
     deviations = np.sqrt(np.diag(scorer.variable_scatter) / scorer.counts.sum() + RIDGE)
-    levels, graph = scorer.means[: problem.size].T / deviations, nx.DiGraph(adjacency)
+    levels = np.array([cells.mean(axis=0, dtype=np.float64) for cells in problem.cells])
+    levels, graph = levels / deviations, nx.DiGraph(adjacency)
     lowest, highest = np.sort(np.vstack([each[:CELLS] for each in problem.cells]), axis=0)[[0, -1]]
     pairs = list(_treatments(problem, design, levels))
     measured, expected = np.zeros((2, len(pairs), problem.size))
@@ -106,7 +107,9 @@ def _downstream(graph: nx.DiGraph, targets: Ints, order: Ints) -> list[int]:
 def _sharing(scorer: Scorer, child: int, parents: Ints, control: int, left_out: Bools) -> Bools:
     """The conditions that are not left out, and in which the child behaves as in the control."""
     family_score(scorer, child, parents, shapes=False)
-    return (scorer.mechanism == scorer.mechanism[control]) & ~left_out
+    shared = scorer.mechanism == scorer.mechanism[scorer.places[control]]
+    shared[scorer.places[left_out]] = False
+    return shared
 
 
 def _response(

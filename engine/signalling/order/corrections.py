@@ -1,4 +1,4 @@
-"""Decide, before a search, what its score allows for: counting noise and shared factors.
+"""Decide, before a search, what its score allows for: counting noise, repeats and shared factors.
 
 Factors are fitted together with a linear network, by structural EM (Friedman 1997), and are taken
 only where that beats the best network without them.
@@ -16,6 +16,7 @@ from engine.signalling.order.local_search import TOLERANCE, Dag, improve_order
 from engine.signalling.score.buffers import make_scorer
 from engine.signalling.score.factors import SharedFactors
 from engine.signalling.score.prepare import Constraints, Problem
+from engine.signalling.score.repeats import find_repeats
 from engine.signalling.score.settings import ScoreSettings
 
 MAX_FACTORS = 3
@@ -53,7 +54,7 @@ def with_corrections(problem: Problem, settings: ScoreSettings) -> Problem:
     if problem.corrected:
         return problem
     noise = problem.counting_noise if settings.counting_noise else None
-    problem = replace(problem, counting_noise=noise, corrected=True)
+    problem = replace(problem, counting_noise=noise, repeats=find_repeats(problem), corrected=True)
     return replace(problem, factors=_find_factors(problem)) if settings.shared_factor else problem
 
 
@@ -66,6 +67,13 @@ def correction_notes(problem: Problem) -> Iterator[Note]:
             f"type. The score allows for that: {share:.0%} of the variance within conditions."
         )
         yield Note("shared_factor", text, factors=count, share=round(share, 3))
+    if problem.repeats is not None:
+        conditions, count = len(problem.repeats), len(set(problem.repeats.tolist()))
+        text = (
+            f"Some of the {conditions} conditions do not differ beyond drift, so the score takes "
+            f"them for repeats of {count}."
+        )
+        yield Note("repeated_conditions", text, conditions=conditions, distinct=count)
     if problem.counting_noise is not None:
         count = int(problem.counting_noise.any(axis=0).sum())
         text = (

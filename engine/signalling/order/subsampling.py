@@ -11,6 +11,7 @@ from engine.signalling.order.restarts import perturbed, search_cost
 from engine.signalling.order.state import SearchContext, Stage, last_of
 from engine.signalling.score.parent_sets import score_families
 from engine.signalling.score.prepare import Cells, Constraints, Problem, TubeCells
+from engine.signalling.score.sufficient_stats import fair_counts
 
 CONDITIONS_LEFT_OUT = 0.25
 
@@ -88,7 +89,8 @@ def _resample(work: SearchContext, rng: np.random.Generator) -> tuple[Cells, ...
     # The conditions that went with their donors are the first to count as left out.
     places = np.where([len(each) for each in rows], rng.permutation(len(rows)), -1)
     kept = places.argsort().argsort() >= spare
-    halves = np.ceil(work.scorer.counts / 2).astype(np.int64)
+    counts = fair_counts(list(map(len, problem.cells)), work.settings.most_cells)
+    halves = np.ceil(counts / 2).astype(np.int64)
     return tuple(
         cells[rng.choice(own, min(half * keep, len(own)), replace=False)]
         for cells, own, half, keep in zip(problem.cells, rows, halves, kept, strict=True)

@@ -12,7 +12,7 @@ from engine.arrays import Floats, Ints
 from engine.signalling.score.counting import subtract_noise
 from engine.signalling.score.prepare import Cells, Problem
 from engine.signalling.score.settings import ScoreSettings
-from engine.signalling.score.sufficient_stats import fair_counts, gather, looks_normal
+from engine.signalling.score.sufficient_stats import fair_counts, gather, looks_normal, merged
 
 MEMO_SLOTS, MEMO_SLOTS_PER_PAIR = 1 << 22, 400
 # The probability that pure noise gets any edge, at the usual strictness.
@@ -31,6 +31,8 @@ class Scorer(NamedTuple):
     sample: NDArray[np.float32]
     starts: Ints
     total_scatter: Floats  # (features, features), summed over the conditions
+    # For each condition with cells, its place in the other arrays. Repeats share theirs.
+    places: Ints
 
     activity: Ints  # (variables, conditions): a code for each distinct intervention, or 0
     abundance: Ints  # likewise
@@ -94,9 +96,12 @@ def make_scorer(
     if noise is not None:
         inflation = subtract_noise(stats.scatter, noise[present] * counts[:, None])
         penalty, weakest = penalty * inflation, weakest * math.sqrt(inflation)
+    groups = present if problem.repeats is None else problem.repeats[present]
+    _, firsts, places = np.unique(groups, return_index=True, return_inverse=True)
+    stats, present = merged(stats, places), [present[at] for at in firsts]
     exact = normal and factors is None and noise is None
 
-    size, conditions, width = problem.size, len(cells), len(stats.means)
+    size, conditions, width = problem.size, len(present), len(stats.means)
     rng = np.random.default_rng(0)
     activity_codes, abundance_codes = rng.integers(1, 1 << 48, (2, size, 1))
     max_required = int(problem.constraints.required.sum(axis=0).max())
@@ -104,6 +109,7 @@ def make_scorer(
     return Scorer(
         *stats,
         stats.scatter.sum(axis=2),
+        places,
         np.ascontiguousarray(problem.activity[present].T * activity_codes),
         np.ascontiguousarray(problem.abundance[present].T * abundance_codes),
         penalty,

@@ -29,7 +29,7 @@ class Mechanisms(NamedTuple):
 def fit_mechanisms(scorer: Scorer, adjacency: Bools) -> Mechanisms:
     size = len(adjacency)
     slopes, partial = np.zeros((2, size, size))
-    shifts, unexplained = np.zeros((2, size, len(scorer.counts)))
+    shifts, unexplained = np.zeros((2, size, len(scorer.places)))
     # A stimulus often raises its target's own reading, since the active form is what is stained.
     treated = scorer.activity != 0
     declared = (scorer.abundance != 0) | treated | (adjacency.T @ treated)
@@ -50,8 +50,9 @@ def fit_mechanisms(scorer: Scorer, adjacency: Bools) -> Mechanisms:
 
         deviation = np.sqrt(scorer.scatter[child, child].sum() / scorer.counts.sum() + RIDGE)
         for table, levels in ((shifts, 0.0), (unexplained, expected)):
-            remaining = (scorer.means[child] - levels) / deviation
-            table[child] = remaining - np.median(remaining[usual])
+            remaining = (scorer.means[child] - levels)[scorer.places] / deviation
+            table[child] = remaining - np.median(remaining[usual[scorer.places]])
+    declared, cells = declared[:, scorer.places], scorer.counts[scorer.places]
 
     # The typical condition's own zero says nothing about batches.
     strays = np.abs(unexplained[~declared & (unexplained != 0)])
@@ -59,7 +60,7 @@ def fit_mechanisms(scorer: Scorer, adjacency: Bools) -> Mechanisms:
     if size >= BROAD_PANEL:
         # What moves most of the panel, as a fluorescent drug does, points at no one protein.
         batch = np.maximum(batch, np.median(np.abs(unexplained), axis=0))
-    noise = np.sqrt(batch**2 + 1 / scorer.counts + 1 / scorer.counts.sum())
+    noise = np.sqrt(batch**2 + 1 / cells + 1 / scorer.counts.sum())
     return Mechanisms(slopes, partial, shifts, unexplained, declared, noise)
 
 

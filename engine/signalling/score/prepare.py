@@ -44,7 +44,8 @@ class Problem:
     start: Bools | None = None  # [source, target]: the network to go on from
     counting_noise: Floats | None = None  # (conditions, variables): its variance in `cells`
     factors: SharedFactors | None = None
-    corrected: bool = False  # whether those two have been settled, by `with_corrections`
+    repeats: Ints | None = None  # (conditions,): equal for those that the score takes for one
+    corrected: bool = False  # whether those three have been settled, by `with_corrections`
     tubes: tuple[TubeCells, ...] = ()
 
     @property

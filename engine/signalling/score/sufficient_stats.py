@@ -47,6 +47,21 @@ def gather(cells: Sequence[Cells], counts: Floats, curves: bool, shapes: bool) -
     return SufficientStats(counts, means, scatter, sample, starts)
 
 
+def merged(stats: SufficientStats, places: Ints) -> SufficientStats:
+    """Conditions of one place become one. Each stays about its own mean, so drift makes no edge."""
+    if places.max() + 1 == len(places):
+        return stats
+    members, sizes = np.eye(places.max() + 1)[places], np.diff(stats.starts)
+    counts, cells = stats.counts @ members, np.argsort(np.repeat(places, sizes), kind="stable")
+    return SufficientStats(
+        counts,
+        stats.means * stats.counts @ members / counts,
+        stats.scatter @ members,
+        np.ascontiguousarray(stats.sample[:, cells]),
+        np.cumsum([0, *sizes @ members]).astype(np.int64),
+    )
+
+
 def fair_counts(sizes: Sequence[int], most: int) -> Floats:
     """Trim the largest conditions until all together count as `most` cells."""
     rising = np.sort(sizes)
