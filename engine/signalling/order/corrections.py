@@ -1,4 +1,4 @@
-"""Decide, before a search, what its score allows for: counting noise, repeats and shared factors.
+"""Decide, before a search, what its score allows for: repeats, counts, lumps and shared factors.
 
 Factors are fitted together with a linear network, by structural EM (Friedman 1997), and are taken
 only where that beats the best network without them.
@@ -15,9 +15,11 @@ from engine.notes import Note
 from engine.signalling.order.local_search import TOLERANCE, Dag, improve_order
 from engine.signalling.score.buffers import make_scorer
 from engine.signalling.score.factors import SharedFactors
+from engine.signalling.score.lumps import has_lumps
 from engine.signalling.score.prepare import Constraints, Problem
 from engine.signalling.score.repeats import find_repeats
 from engine.signalling.score.settings import ScoreSettings
+from engine.signalling.score.sufficient_stats import fair_counts
 
 MAX_FACTORS = 3
 # Among fewer variables, a factor cannot be told from edges.
@@ -55,7 +57,11 @@ def with_corrections(problem: Problem, settings: ScoreSettings) -> Problem:
         return problem
     noise = problem.counting_noise if settings.counting_noise else None
     problem = replace(problem, counting_noise=noise, repeats=find_repeats(problem), corrected=True)
-    return replace(problem, factors=_find_factors(problem)) if settings.shared_factor else problem
+    if settings.shared_factor:
+        problem = replace(problem, factors=_find_factors(problem))
+    counts = fair_counts(list(map(len, problem.cells)), settings.most_cells)
+    sample = [cells[: round(count) + 1] for cells, count in zip(problem.cells, counts, strict=True)]
+    return replace(problem, lumpy=has_lumps(make_scorer(problem, settings, sample)))
 
 
 def correction_notes(problem: Problem) -> Iterator[Note]:
@@ -67,6 +73,12 @@ def correction_notes(problem: Problem) -> Iterator[Note]:
             f"type. The score allows for that: {share:.0%} of the variance within conditions."
         )
         yield Note("shared_factor", text, factors=count, share=round(share, 3))
+    if problem.lumpy:
+        text = (
+            "Many readings lie in lumps, as faint markers do, so the score takes no direction from "
+            "the noise's shape."
+        )
+        yield Note("lumpy_readings", text)
     if problem.repeats is not None:
         conditions, count = len(problem.repeats), len(set(problem.repeats.tolist()))
         text = (

@@ -89,7 +89,7 @@ def make_scorer(
         cells = [factors.removed_from(block, draws) for block in cells]
     normal = looks_normal(cells, counts)
     # Counts are lumpy and skewed in either direction, and any parent smooths the lumps away.
-    shapes = settings.noise_shapes and not normal and noise is None
+    shapes = settings.noise_shapes and not normal and noise is None and not problem.lumpy
     stats = gather(cells, counts, settings.curves and not normal, shapes)
     penalty = settings.strictness * _unit_penalty(counts.sum(), problem.size)
     weakest = counts.sum() * settings.weakest_effect**2

@@ -45,7 +45,8 @@ class Problem:
     counting_noise: Floats | None = None  # (conditions, variables): its variance in `cells`
     factors: SharedFactors | None = None
     repeats: Ints | None = None  # (conditions,): equal for those that the score takes for one
-    corrected: bool = False  # whether those three have been settled, by `with_corrections`
+    lumpy: bool = False  # the noise's shape is the instrument's, and tells no direction
+    corrected: bool = False  # whether those four have been settled, by `with_corrections`
     tubes: tuple[TubeCells, ...] = ()
 
     @property
