@@ -59,6 +59,9 @@ def with_corrections(problem: Problem, settings: ScoreSettings) -> Problem:
     problem = replace(problem, counting_noise=noise, repeats=find_repeats(problem), corrected=True)
     if settings.shared_factor:
         problem = replace(problem, factors=_find_factors(problem))
+    if problem.lumpy and settings.counting_noise:
+        return problem
+    problem = replace(problem, lumpy=False)
     counts = fair_counts(list(map(len, problem.cells)), settings.most_cells)
     sample = [cells[: round(count) + 1] for cells, count in zip(problem.cells, counts, strict=True)]
     return replace(problem, lumpy=has_lumps(make_scorer(problem, settings, sample)))
@@ -75,8 +78,8 @@ def correction_notes(problem: Problem) -> Iterator[Note]:
         yield Note("shared_factor", text, factors=count, share=round(share, 3))
     if problem.lumpy:
         text = (
-            "Many readings lie in lumps, as faint markers do, so the score takes no direction from "
-            "the noise's shape."
+            "Readings lie in lumps, as faint or rounded ones do, so the score takes no direction "
+            "from the noise's shape."
         )
         yield Note("lumpy_readings", text)
     if problem.repeats is not None:

@@ -3,6 +3,8 @@
 A noisy reading of a go-between does not screen its cause from its effect, so links leak past it.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from engine.arrays import Floats, Ints
@@ -17,7 +19,7 @@ EVEN_ENOUGH, MIN_NEGATIVES = 2.0, 100
 # The share of the variables that must look like counts. Bright ones do not show it.
 MIN_COUNTED = 0.2
 # Readings are no counts if that noise would be this many times all that others leave unexplained.
-IMPOSSIBLE = 1.5
+IMPOSSIBLE, MAX_IMPOSSIBLE = 1.5, 0.25
 # Noise matters from this share of what the others leave unexplained, in the average variable.
 NOTICEABLE = 0.03
 # At most this share of the variance in any direction is taken off, since the noise is an estimate.
@@ -26,12 +28,16 @@ RIDGE = 1e-6
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(40)
 
 
-def counting_variances(readings: Floats, condition_of: Ints, scale: Transform) -> Floats | None:
-    """(conditions, variables) on the transformed scale, or None unless the noise matters."""
+class ReadingNoise(NamedTuple):
+    counting: Floats | None  # (conditions, variables) on the transformed scale, if it matters
+    rounded: bool = False  # no counts, but whole steps that make up a clear part of some noise
+
+
+def reading_noise(readings: Floats, condition_of: Ints, scale: Transform) -> ReadingNoise:
     sizes = np.array([count_size(column, condition_of) for column in readings.T])
     if np.mean(sizes > 0) < MIN_COUNTED:
-        return None
-    variances = np.zeros((condition_of.max() + 1, len(sizes)))
+        return ReadingNoise(None)
+    variances, rounding = np.zeros((condition_of.max() + 1, len(sizes))), np.zeros(len(sizes))
     scatter, lowest = np.zeros((len(sizes), len(sizes))), readings.min(axis=0)
     for condition in np.unique(condition_of):
         block = readings[condition_of == condition]
@@ -40,35 +46,41 @@ def counting_variances(readings: Floats, condition_of: Ints, scale: Transform) -
         steps = values - scale.apply(np.maximum(block - sizes, lowest))
         counts = np.maximum(block, 0) / np.where(sizes, sizes, np.inf)
         variances[condition] = (counts * steps**2).mean(axis=0)
+        rounding += (steps**2).sum(axis=0) / 12
         values = values - values.mean(axis=0)
         scatter += values.T @ values
-    precision = np.linalg.inv(scatter + RIDGE * np.diag(np.diag(scatter) + 1e-300))
-    shares = np.bincount(condition_of) @ variances * np.diag(precision)
+    precision = np.diag(np.linalg.inv(scatter + RIDGE * np.diag(np.diag(scatter) + 1e-300)))
+    shares = np.bincount(condition_of) @ variances * precision
     possible = shares < IMPOSSIBLE
-    # One instrument read them all, so where most are too exact for counts, none is a count.
-    if (~possible).sum() > (shares[possible] > 0).sum() or (shares * possible).mean() < NOTICEABLE:
-        return None
-    return variances * possible
+    # One instrument read them all, so where several are too exact for counts, none is a count.
+    if (~possible).sum() > MAX_IMPOSSIBLE * (sizes > 0).sum():
+        coarse = np.flatnonzero(rounding * precision > NOTICEABLE)
+        return ReadingNoise(None, any(_step(readings[:, at]) == sizes[at] for at in coarse))
+    return ReadingNoise(variances * possible if (shares * possible).mean() >= NOTICEABLE else None)
 
 
 def count_size(readings: Floats, condition_of: Ints) -> float:
     """What one count reads as, or 0 unless the readings look like counts."""
     if readings.min() < 0:
         return _size_from_negatives(readings)
-    levels = np.unique(readings)
-    if len(levels) < MIN_LEVELS:
+    if (step := _step(readings)) is None:
         return 0.0
-    gaps = np.diff(levels[:50])
-    steps = gaps / gaps.min()
-    if 2 * len(levels) < len(readings) and np.abs(steps - steps.round()).max() < LATTICE_TOLERANCE:
-        step = float(gaps.min())
-    else:
-        step = 0.0
     if not piled_up(readings[:, None], np.zeros(1))[0]:
         return step
     # Instruments blur their counts, and files round them, but a zero stays a zero.
     by_zeros = _size_from_zeros(readings, condition_of)
     return step if by_zeros < 4 * step else by_zeros
+
+
+def _step(readings: Floats) -> float | None:
+    """Of which all readings are whole multiples, or 0. None for a switch or a grade."""
+    levels = np.unique(readings)
+    if len(levels) < MIN_LEVELS:
+        return None
+    gaps = np.diff(levels[:50])
+    steps = gaps / gaps.min()
+    whole = np.abs(steps - steps.round()).max() < LATTICE_TOLERANCE
+    return float(gaps.min()) if whole and 2 * len(levels) < len(readings) else 0.0
 
 
 def _size_from_negatives(readings: Floats) -> float:

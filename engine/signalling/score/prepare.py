@@ -12,7 +12,7 @@ from engine.data.experiment import Experiment
 from engine.data.preprocess.covariates import merge_replicates, remove_size, size_scale
 from engine.data.snapshots import Snapshots
 from engine.signalling.score.censoring import redraw_censored
-from engine.signalling.score.counting import counting_variances
+from engine.signalling.score.counting import reading_noise
 from engine.signalling.score.factors import SharedFactors
 
 RANKED_CELLS = 1000
@@ -115,7 +115,7 @@ def prepare(experiment: Experiment) -> Problem:
 
     units = units[columns] * spreads
     readings = data.values if complete.all() else data.values[complete]
-    noise = counting_variances(readings, data.condition_of[complete], experiment.scale)
+    noise, rounded = reading_noise(readings, data.condition_of[complete], experiment.scale)
     if noise is not None:
         noise = noise[[data.conditions.index(name) for name in conditions]][:, columns]
 
@@ -130,6 +130,7 @@ def prepare(experiment: Experiment) -> Problem:
         units,
         None if experiment.start is None else experiment.start.signs(variables) != 0,
         None if noise is None else noise / units**2,
+        lumpy=rounded,
         tubes=tubes,
     )
 
