@@ -110,7 +110,7 @@ def test_twins_have_the_design_and_are_nearer_than_any_simulations():
 
 
 def test_tuned_run_says_so_plots_its_loss_and_resumes_exactly(monkeypatch):
-    untuned = TuningSet.untuned_losses.fget  # made worse, so that every bee is clearly better
+    untuned = TuningSet.untuned_losses.func  # made worse, so that every bee is clearly better
     monkeypatch.setattr(TuningSet, "untuned_losses", property(lambda self: untuned(self) + 5))
     monkeypatch.setattr(bees, "REWARD_WEIGHTS", (0.01,) * 6)
     experiment, _ = simulated_cells()

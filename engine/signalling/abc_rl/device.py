@@ -5,6 +5,7 @@ from functools import cache
 import torch
 
 from engine.errors import InputError
+from engine.signalling.abc_rl.gpu_faults import first_line
 
 
 def choose_device(choice: str) -> torch.device:
@@ -28,7 +29,7 @@ def gpu_fault() -> str | None:
         square = torch.ones(8, 8, device="cuda")
         (square @ square).sum().item()
     except RuntimeError as error:
-        return str(error).strip().partition("\n")[0]
+        return first_line(error)
     return None
 
 

@@ -11,6 +11,8 @@ from engine.settings import Settings
 from engine.signalling.score.settings import SCORE_PRESETS, Presets, ScoreSettings
 from engine.system.places import with_home, without_home
 
+USUAL_MARKERS = 12
+
 
 class AbcRlSettings(ScoreSettings):
     head: Literal["trained", "edges"] = Field(

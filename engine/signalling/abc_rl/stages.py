@@ -21,7 +21,7 @@ from engine.signalling.abc_rl.bees import Bee, is_clearly_lower, tuning_bee, tun
 from engine.signalling.abc_rl.evidence import score_evidence
 from engine.signalling.abc_rl.gpu_faults import tolerated_gpu_fault
 from engine.signalling.abc_rl.hyperparameters import HyperparameterSearch
-from engine.signalling.abc_rl.method import AbcRlSettings
+from engine.signalling.abc_rl.method import USUAL_MARKERS, AbcRlSettings
 from engine.signalling.order.state import SearchContext, Stage
 from engine.signalling.score.prepare import Problem
 
@@ -35,7 +35,7 @@ Value = TypeVar("Value")
 
 ACTOR_MODULE = "engine.signalling.abc_rl.actor.applied"
 WAIT_SECONDS = 0.005
-USUAL_MARKERS, MIN_TWINS = 12, 4  # a twin of more markers holds more edges, so fewer are needed
+MIN_TWINS = 4  # a twin of more markers holds more edges, so fewer are needed
 GPU_TWINS = 16  # times as many
 STEPS_IN_JOB = 10
 
@@ -61,6 +61,7 @@ class ActorRun:
     def __init__(self, problem: Problem, settings: AbcRlSettings, device: str) -> None:
         self.problem, self.settings, self.device = problem, settings, device
         self.found = ActorState()
+        self.evidence: Floats | None = None  # the score's, once it has been asked for
         self.applied: AppliedActor | None = None
         self.tuning_set: Broadcast | None = None
 
@@ -106,8 +107,11 @@ class ActorStage(Stage):
         shared.found.device = shared.applied.device.type
 
     def adopt(self, actor: "AppliedActor", logits: Floats) -> None:
-        probabilities = actor.probabilities(logits, score_evidence(self.work))
-        self.shared.found.logits, self.shared.found.probabilities = logits, probabilities
+        shared = self.shared
+        if shared.evidence is None:
+            shared.evidence = score_evidence(self.work)
+        probabilities = actor.probabilities(logits, shared.evidence)
+        shared.found.logits, shared.found.probabilities = logits, probabilities
 
     def twins(self, actor: "AppliedActor") -> Generator[None, None, "TuningSet"]:
         settings, batches = self.shared.settings, []
@@ -118,10 +122,11 @@ class ActorStage(Stage):
             batches.append((yield from _beside(simulate)))
         return actor.tuning_set(batches, settings.samples)
 
-    def start_losses(self, twins: "TuningSet") -> None:
+    def start_from(self, twins: "TuningSet") -> None:
         """Another device draws other twins, so the losses on the old ones no longer compare."""
-        found, losses = self.shared.found, twins.untuned_losses
+        found, self.shared.tuning_set = self.shared.found, Broadcast(twins)
         if found.untuned is None or found.twins != twins.size:
+            losses = twins.untuned_losses
             found.untuned, found.loss, found.twins = losses, float(losses.mean()), twins.size
 
     def seed(self, task: str, index: int = 0) -> int:
@@ -153,7 +158,7 @@ class Adapting(ActorStage):
     def job(self, actor: "AppliedActor", index: int) -> Iterator[None]:
         found, steps = self.shared.found, self.shared.settings.twin_steps
         if index == 0:
-            self.start_losses((yield from self.twins(actor)))
+            self.start_from((yield from self.twins(actor)))
         elif index < self.jobs - 1:
             training = actor.adaptation(found.adapting)
             for step in range((index - 1) * STEPS_IN_JOB, min(index * STEPS_IN_JOB, steps)):
@@ -169,7 +174,7 @@ class Adapting(ActorStage):
         rival = yield from self.applied(actor.device, weights)
         twins = yield from self.twins(rival)
         if twins.size != found.twins:
-            self.start_losses((yield from self.twins(actor)))
+            self.start_from((yield from self.twins(actor)))
         if is_clearly_lower(losses := twins.untuned_losses, found.untuned):
             self.adopt(rival, rival.logits)
             found.adapted, found.loss = weights, float(losses.mean())
@@ -194,9 +199,9 @@ class Tuning(ActorStage):
 
         work, shared, found = self.work, self.shared, self.shared.found
         if shared.tuning_set is None:
-            shared.tuning_set = Broadcast(twins := (yield from self.twins(actor)))
-            self.start_losses(twins)
+            self.start_from((yield from self.twins(actor)))
             yield
+        assert shared.tuning_set is not None
         self.label, work.swarm = self.tuner.label, self.tuner.swarm
         # Workers have no share of the GPU.
         scheduler = work.scheduler if actor.device.type == "cpu" else Scheduler()
@@ -234,8 +239,8 @@ class Refining(ActorStage):
 
     def job(self, actor: "AppliedActor", index: int) -> Iterator[None]:
         found = self.shared.found
-        if found.bee and found.logits is not None:
-            bee, samples = Bee._make(found.bee), self.shared.settings.samples
+        if found.bee and found.logits is not None and (bee := Bee._make(found.bee)).reward_weight:
+            samples = self.shared.settings.samples
             logits = yield from actor.refined(found.logits, bee, samples, self.seed("critic"))
             self.adopt(actor, logits)
 

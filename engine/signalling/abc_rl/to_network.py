@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
+from engine.arrays import Bools, Floats, Ints
 from engine.network.network import Edge, Network
 from engine.notes import Note, with_code
 from engine.signalling.abc_rl.bees import Bee
 from engine.signalling.abc_rl.stages import ActorRun
 from engine.signalling.order.calibration import MAX_FOR_DRUG_EFFECT
+from engine.signalling.score.settings import USUAL
 
-USUAL_STRICTNESS = 2.0
 # The probability of a way, if linked, that a line needs for a head. Where the score finds both ways
 # equal, less than the second is mostly the actor's taste in networks.
 DIRECTED_FROM, DIRECTED_DESPITE_SCORE = 0.7, 0.9
@@ -20,56 +21,20 @@ SCORES_SIGN = 2.0  # log odds; the actor's own can overrule it, as they must wit
 SUREST = 0.999  # no simulation supports more
 
 
+class _Pairs(NamedTuple):
+    """[source, target], in the user's order."""
+
+    link: Floats
+    way: Floats  # if linked
+    present: Bools
+    undirected: Bools
+    assumed: Bools
+    signs: Ints
+
+
 def with_actors_edges(scored: Network, run: ActorRun) -> Network:
     """`scored` is the score's own network, which gives the score and the inferred targets."""
-    found, problem = run.found, run.problem
-    assert found.probabilities is not None and found.activates is not None
-    order = np.array([problem.variables.index(name) for name in scored.nodes])
-    required, allowed, imposed, activates, kinds = (
-        each[np.ix_(order, order)]
-        for each in (
-            *problem.constraints,
-            problem.imposed_sign,
-            found.activates,
-            found.probabilities,
-        )
-    )
-    kinds[..., 0] *= np.exp(run.settings.strictness - USUAL_STRICTNESS)
-    kinds /= kinds.sum(-1, keepdims=True)
-    link = np.where(
-        required | required.T, 1, SUREST * kinds[..., 1:].sum(-1) * (allowed | allowed.T)
-    )
-    way = np.where(required, 1, allowed * kinds[..., 1::2].sum(-1) / kinds[..., 1:].sum(-1))
-    way = np.where(allowed & ~allowed.T, 1, way)
-    present = _capped((link > 0.5) & ((way > way.T) | (link * way > 0.5)), link * way, run)
-    place, needed = (
-        {name: at for at, name in enumerate(scored.nodes)},
-        np.full(way.shape, DIRECTED_FROM),
-    )
-    for edge in scored.edges:
-        pair = place[edge.source], place[edge.target]
-        needed[pair] = needed[pair[::-1]] = (
-            DIRECTED_FROM if edge.directed else DIRECTED_DESPITE_SCORE
-        )
-        activates[pair] += SCORES_SIGN * edge.sign
-    undirected = present & ~present.T & (way < needed)
-    # Where even the links are in doubt, the cells are unlike the simulations, and in real cells
-    # the directions are the first to go wrong.
-    trust = link[present].mean() if present.any() else 1
-    way = np.where(required | required.T | ~allowed | ~allowed.T, way, 0.5 + trust * (way - 0.5))
-    signs = np.where(imposed, imposed, np.where(activates >= 0, 1, -1))
-
-    # What only a declared drug shows is drawn as such, unless the actor has a link there itself.
-    assumed = required.copy()
-    for edge in scored.edges:
-        pair = place[edge.source], place[edge.target]
-        if edge.assumed and not required[pair] and not present.T[pair]:
-            assumed[pair], undirected[pair], signs[pair] = True, False, edge.sign
-            if edge.confidence and edge.direction_confidence and not present[pair]:
-                shown = min(edge.confidence, MAX_FOR_DRUG_EFFECT)
-                link[pair] = link[pair[::-1]] = max(link[pair], shown)
-                way[pair] = max(way[pair], 0.5 + trust * (edge.direction_confidence - 0.5))
-                way[pair[::-1]] = 1 - way[pair]
+    link, way, present, undirected, assumed, signs = _drawn(scored, run)
     edges = {}
     for source, target in np.argwhere(present | assumed).tolist():
         pair = source, target
@@ -84,6 +49,50 @@ def with_actors_edges(scored: Network, run: ActorRun) -> Network:
         ranking=tuple(map(tuple, (link * way).tolist())),
         notes=(*_notes(run), *(note for note in scored.notes if note not in superseded)),
     )
+
+
+def _drawn(scored: Network, run: ActorRun) -> _Pairs:
+    found, problem = run.found, run.problem
+    assert found.probabilities is not None and found.activates is not None
+    order = np.array([problem.variables.index(name) for name in scored.nodes])
+    tables = *problem.constraints, problem.imposed_sign, found.activates, found.probabilities
+    required, allowed, imposed, activates, kinds = (each[np.ix_(order, order)] for each in tables)
+    kinds[..., 0] *= np.exp(run.settings.strictness - USUAL.strictness)
+    kinds /= kinds.sum(-1, keepdims=True)
+    link = np.where(
+        required | required.T, 1, SUREST * kinds[..., 1:].sum(-1) * (allowed | allowed.T)
+    )
+    way = np.where(required, 1, allowed * kinds[..., 1::2].sum(-1) / kinds[..., 1:].sum(-1))
+    way = np.where(allowed & ~allowed.T, 1, way)
+    present = _capped((link > 0.5) & ((way > way.T) | (link * way > 0.5)), link * way, run)
+
+    place, needed = scored.nodes.index, np.full(way.shape, DIRECTED_FROM)
+    theirs = {(place(edge.source), place(edge.target)): edge for edge in scored.edges}
+    for pair, edge in theirs.items():
+        if not edge.directed:
+            needed[pair] = needed[pair[::-1]] = DIRECTED_DESPITE_SCORE
+        activates[pair] += SCORES_SIGN * edge.sign
+    undirected = present & ~present.T & (way < needed)
+    signs = np.where(imposed, imposed, np.where(activates >= 0, 1, -1))
+    pairs = _Pairs(link, way, present, undirected, required.copy(), signs)
+    for pair, edge in theirs.items():
+        if edge.assumed and not required[pair] and not present.T[pair]:
+            _add_drug_effect(pairs, pair, edge)
+    # Where even the links are in doubt, the cells are unlike the simulations, and in real cells
+    # the directions are the first to go wrong.
+    trust = link[present].mean() if present.any() else 1
+    imposed_way = required | required.T | ~allowed | ~allowed.T
+    return pairs._replace(way=np.where(imposed_way, way, 0.5 + trust * (way - 0.5)))
+
+
+def _add_drug_effect(pairs: _Pairs, pair: tuple[int, int], edge: Edge) -> None:
+    """It keeps the confidence that its own evidence gives it, unless the actor's is higher."""
+    pairs.assumed[pair], pairs.undirected[pair], pairs.signs[pair] = True, False, edge.sign
+    if edge.confidence and edge.direction_confidence and not pairs.present[pair]:
+        link = max(pairs.link[pair], min(edge.confidence, MAX_FOR_DRUG_EFFECT))
+        way = max(pairs.way[pair], edge.direction_confidence)
+        pairs.link[pair] = pairs.link[pair[::-1]] = link
+        pairs.way[pair], pairs.way[pair[::-1]] = way, 1 - way
 
 
 def _capped(present: Bools, arrows: Floats, run: ActorRun) -> Bools:

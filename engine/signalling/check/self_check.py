@@ -27,7 +27,7 @@ from engine.signalling.equations import Equations
 from engine.signalling.fitted import SemFit
 from engine.signalling.link_evidence import edge_effect
 from engine.signalling.score.prepare import Problem
-from engine.signalling.score.settings import ScoreSettings
+from engine.signalling.score.settings import USUAL, ScoreSettings
 
 
 def checked(
@@ -37,7 +37,7 @@ def checked(
     own = model = SemFit(experiment, network, settings, problem)
     yield
     if own.pooled:  # the published score ignores the conditions, which the check needs
-        model = SemFit(experiment, network, ScoreSettings.parse({}), problem)
+        model = SemFit(experiment, network, USUAL, problem)
         yield
     # What a drug alone shows was read off that very treatment, and has no slope to check.
     adjacency = model.adjacency.copy()

@@ -77,6 +77,7 @@ class ScoreSettings(Settings):
     )
 
 
+USUAL = ScoreSettings.parse({})
 SCORE_PRESETS: Presets = {
     "quick": {"restarts": 20, "resamples": 20},
     "standard": {},

@@ -21,8 +21,7 @@ class Adaptation:
         self._actor, self._like = copy.deepcopy(actor).requires_grad_(True), like
         self._optimiser = Adam(self._actor.parameters(), fused=True)
         if state:
-            saved = {name: torch.tensor(each) for name, each in state.items()}
-            restore_training(self._actor, [self._optimiser], saved)
+            restore_training(self._actor, [self._optimiser], state)
 
     def step(self, number: int, steps: int, seed: int) -> None:
         twins = simulate_twins(self._like, twins_at_once(self._like), seed, number)

@@ -30,8 +30,7 @@ class AppliedActor:
     ) -> None:
         self.device, self._trained = device, load_trained(weights, device)
         if adapted:
-            saved = {name: torch.tensor(each) for name, each in adapted.items()}
-            restore_training(self._trained.actor, [], saved)
+            restore_training(self._trained.actor, [], adapted)
         self._cells = cells_of(problem, device)
         self._own, _ = self._trained.actor.encode(self._cells, rules_of(problem, device))
         policy = self._trained.actor.decoder(self._own)

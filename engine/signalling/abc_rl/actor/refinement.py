@@ -14,11 +14,11 @@ from torch import Tensor, nn
 from engine.signalling.abc_rl.actor.descent import Descent
 from engine.signalling.abc_rl.actor.model import arrows_of, pair_logits
 from engine.signalling.abc_rl.actor.statistics import MAX_CELLS, Cells
+from engine.signalling.score.settings import USUAL
 
 CANDIDATES = 6  # a marker's likeliest parents; the score has no say on the others
 STEPS, RATE, CRITIC_WIDTH = 16, 0.15, 16
 BETAS = (0.5, 0.8)  # short memories, since the reward of an edge changes with the others
-WEAKEST_EFFECT = 0.12  # as in the score of `order`
 
 
 class FamilyScores(NamedTuple):
@@ -44,7 +44,7 @@ def family_scores(cells: Cells, arrows: Tensor) -> FamilyScores:
     slopes = torch.linalg.solve_ex(gram, with_child[..., None]).result[..., 0]
     count = cells.total.clamp(max=MAX_CELLS)
     left = (1 - (slopes * with_child).sum(-1)).clamp(min=1e-4)
-    penalty = torch.maximum(count.log(), count * WEAKEST_EFFECT**2 / 2)
+    penalty = torch.maximum(count.log(), count * USUAL.weakest_effect**2 / 2)
     return FamilyScores(
         candidates, -count / 2 * left.log() - penalty * subsets.sum(1), slopes, count
     )

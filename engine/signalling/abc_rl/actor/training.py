@@ -24,9 +24,9 @@ from engine.signalling.abc_rl.actor.weights import (
     training_state,
     write_tensors,
 )
+from engine.signalling.abc_rl.method import USUAL_MARKERS
 
 CHECKPOINT_SECONDS = 30
-USUAL_MARKERS = 12
 GPU_SCALE = 32  # times the CPU's batch
 BLEND_EPOCHS, BLEND_BATCH, BLEND_RATE, BLEND_DECAY = 6, 1024, 4e-3, 0.1
 

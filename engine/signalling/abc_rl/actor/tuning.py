@@ -2,6 +2,8 @@
 
 import copy
 from collections.abc import Generator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +25,8 @@ class Twins(NamedTuple):
     signs: Tensor  # their true networks
 
 
-class TuningSet(NamedTuple):
+@dataclass(frozen=True)
+class TuningSet:
     """What every bee is given."""
 
     decoder: Decoder
@@ -36,7 +39,7 @@ class TuningSet(NamedTuple):
     def size(self) -> int:
         return len(self.training.signs) + len(self.judging.signs)
 
-    @property
+    @cached_property
     def untuned_losses(self) -> Floats:
         logits = self.decoder(self.judging.encoded).logits
         return cross_entropy(logits, self.judging.signs).cpu().numpy()

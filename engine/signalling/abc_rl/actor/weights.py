@@ -67,14 +67,15 @@ def training_state(actor: Actor, optimisers: Sequence[Optimizer]) -> dict[str, T
 
 
 def restore_training(
-    actor: Actor, optimisers: Sequence[Optimizer], saved: Mapping[str, Tensor]
+    actor: Actor, optimisers: Sequence[Optimizer], saved: Mapping[str, Tensor | np.ndarray]
 ) -> None:
-    actor.load_state_dict({name: saved[f"actor/{name}"] for name in actor.state_dict()})
+    own = {name: torch.asarray(each, copy=True) for name, each in saved.items()}
+    actor.load_state_dict({name: own[f"actor/{name}"] for name in actor.state_dict()})
     for at, optimiser in enumerate(optimisers):
         moments: dict[int, dict[str, Tensor]] = {}
         for key in (key for key in saved if key.startswith(f"{at}/")):
             _, index, name = key.split("/")
-            moments.setdefault(int(index), {})[name] = saved[key]
+            moments.setdefault(int(index), {})[name] = own[key]
         optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
 
 
