@@ -125,3 +125,12 @@ def test_units_and_the_order_of_rows_and_columns_change_nothing():
     expected, found = infer(experiment, "order"), infer(replace(experiment, data=data), "order")
     assert len(with_code(expected.notes, "shared_factor", "counting_noise")) == 2
     assert links(found) == pytest.approx(links(expected), abs=1e-3)
+
+
+def test_lump_of_faint_readings_costs_no_edge():
+    rng = np.random.default_rng(0)
+    levels = rng.normal(size=(6000, 6))
+    levels[:, 1::2] += 0.3 * levels[:, ::2]
+    network = infer(named(np.maximum(levels, 0) + rng.normal(0, 0.03, levels.shape)), "order")
+    assert set(links(network)) == {frozenset([f"v0{at}", f"v0{at + 1}"]) for at in (0, 2, 4)}
+    assert with_code(network.notes, "lumpy_readings")

@@ -1,13 +1,16 @@
 """A search on cells, followed by its self-check."""
 
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from dataclasses import replace
 from typing import Protocol
 
 from engine.arrays import State
 from engine.data.experiment import Experiment
 from engine.interfaces.search import STEP_SECONDS, Progress, Search
+from engine.names import listed
 from engine.network.network import Network
+from engine.notes import Note
 from engine.parallel.scheduler import Scheduler
 from engine.signalling.check.confidences import DOUBTED, with_confidences
 from engine.signalling.check.donors import with_donors
@@ -18,6 +21,10 @@ from engine.signalling.score.settings import ScoreSettings
 
 LABEL = "Checking the network"
 BEFORE_CHECK = 0.999  # of the work
+ADDED_BY = {
+    "drug_effect_edges": "Drawn because a drug declared for the source moves the target",
+    "required_edges": "Drawn because you required it",
+}
 warm_up = scored.warm_up
 
 
@@ -39,7 +46,7 @@ class CheckedCellSearch:
         if self._checking is None:
             progress, search = self.search.step(), self.search
             if progress.done:
-                pieces = checked(self._experiment, search.problem, self._settings, search.best())
+                pieces = checked(self._experiment, search.problem, self._settings, self._found())
                 self._checking = progress._replace(stage=LABEL, searching=False), pieces
             return progress._replace(done=False, fraction=min(progress.fraction, BEFORE_CHECK))
         (last, pieces), deadline = self._checking, time.perf_counter() + STEP_SECONDS
@@ -56,8 +63,12 @@ class CheckedCellSearch:
         """Until the check has run, directions are no surer than if it had failed."""
         if self._checked:
             return self._checked
-        network = with_confidences(self.search.best(), self.search.problem, DOUBTED)
+        network = with_confidences(self._found(), self.search.problem, DOUBTED)
         return with_donors(network, self.search.problem) if network.ranking else network
+
+    def _found(self) -> Network:
+        network = self.search.best()
+        return replace(network, notes=(*network.notes, *_added_edges(network, self._experiment)))
 
     def state(self) -> State:
         return self.search.state()
@@ -65,6 +76,17 @@ class CheckedCellSearch:
     def restore(self, state: State) -> None:
         self.search.restore(state)
         self._checking = self._checked = None
+
+
+def _added_edges(network: Network, experiment: Experiment) -> Iterator[Note]:
+    """Those that a rule put there, and not the score or the actor."""
+    assumed = [(edge.source, edge.target) for edge in network.edges if edge.assumed]
+    required = set(experiment.prior.required)
+    for code, why in ADDED_BY.items():
+        pairs = [list(each) for each in assumed if (each in required) == (code == "required_edges")]
+        if pairs:
+            text = f"{why}: {listed([' → '.join(pair) for pair in pairs])}."
+            yield Note(code, text, edges=pairs)
 
 
 def order_search(

@@ -6,7 +6,9 @@ edges above 0.5 that do not rest on the design alone.
 """
 
 import argparse
+from collections import defaultdict
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +36,7 @@ SETS = {
     "lun-kinases": ("lun-kinases", "cells.csv", "design.csv"),
     "lun-egf": ("lun-egf", "cells.csv", None),
 }
+BANDS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1)
 
 
 def read(root, name):
@@ -47,7 +50,8 @@ def read(root, name):
 def measure(network, truth):
     true, confident = arrows(truth), confident_arrows(network)
     backwards = {(target, source) for source, target in true} - true
-    ranking = np.array(network.ranking)
+    ranking, links = np.array(network.ranking), set(map(frozenset, true))
+    sure = {pair for pair, chance in link_confidences(network).items() if chance > CONFIDENT}
     return {
         "f1": compare(network, truth).f1,
         "edges": len(_likely(network)),
@@ -59,8 +63,43 @@ def measure(network, truth):
             for edge in network.edges
             if (edge.source, edge.target) in backwards
         ),
+        "true_links": len(sure & links),
+        "sure_links": len(sure),
+        "aupr": precision_recall(network, truth).area,
         "link_aupr": link_aupr(network.nodes, np.minimum(1, ranking + ranking.T), truth),
     }
+
+
+def link_confidences(network):
+    """Of every pair."""
+    ranking, nodes = np.array(network.ranking), network.nodes
+    pairs = zip(*np.triu_indices(len(nodes), 1), strict=True)
+    chances = {frozenset([nodes[a], nodes[b]]): ranking[a, b] + ranking[b, a] for a, b in pairs}
+    return chances | {frozenset([e.source, e.target]): e.confidence for e in network.edges}
+
+
+def judged(network, truth):
+    """For links and for arrows: each one's confidence, and whether the reference has it."""
+    true, nodes = arrows(truth), network.nodes
+    links = set(map(frozenset, true))
+    return {
+        "links": [(chance, pair in links) for pair, chance in link_confidences(network).items()],
+        "arrows": [
+            (chance, (nodes[a], nodes[b]) in true)
+            for (a, b), chance in np.ndenumerate(network.ranking)
+            if a != b
+        ],
+    }
+
+
+def print_reliability(pooled):
+    print()
+    print_header("in the reference", *(f"{low:g}–{high:g}" for low, high in pairwise(BANDS)))
+    for title, rows in pooled.items():
+        chances, right = np.array(rows).T
+        band_of = np.searchsorted(BANDS[1:-1], chances)
+        bands = (right[band_of == band] for band in range(len(BANDS) - 1))
+        print_row(title, *(f"{each.sum():.0f} of {len(each)}" for each in bands))
 
 
 def link_aupr(nodes, scores, truth):
@@ -102,33 +141,43 @@ def main():
     print_header(
         "data",
         "method",
+        "verdict",
         "F1",
         "edges above 0.5",
         "arrows above 0.9: right / reversed / outside",
         "reversed directions above 0.9",
+        "links above 0.9 in the reference",
+        "AUPR for arrows",
         "AUPR for links",
         "AUPR of correlation",
         "edges when shuffled",
         "CPU seconds",
     )
+    pooled = defaultdict(list)
     for name in arguments.only:
         experiment, truth = read(arguments.data, name)
         for method in arguments.methods:
             network, seconds = search(experiment, method, arguments.seed)
             control, _ = search(shuffled(experiment, arguments.seed), method, arguments.seed)
             found = measure(network, truth)
+            for kind, rows in judged(network, truth).items():
+                pooled[f"{'chamber' if name == 'chamber' else 'wet lab'}, {method}, {kind}"] += rows
             print_row(
                 name,
                 method,
+                network.verdict.status,
                 f"{found['f1']:.3f}",
                 found["edges"],
                 f"{found['right']} / {found['reversed']} / {found['outside']}",
                 found["reversed_directions"],
+                f"{found['true_links']} of {found['sure_links']}",
+                f"{found['aupr']:.3f}",
                 f"{found['link_aupr']:.3f}",
                 f"{correlation_aupr(experiment, truth):.3f}",
                 sum(not edge.assumed for edge in _likely(control)),
                 f"{seconds:.1f}",
             )
+    print_reliability(dict(sorted(pooled.items())))
 
 
 if __name__ == "__main__":
