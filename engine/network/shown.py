@@ -72,9 +72,12 @@ def _from_ranking(network: Network, most: int) -> list[Edge]:
         chances[pair] = 0
         if not edge.directed or edge.direction_confidence is not None:  # it stands for both ways
             chances[pair[::-1]] = 0
+    # Where nothing tells the two ways apart, they are one line.
+    even = np.isclose(chances, chances.T, rtol=1e-3, atol=0)
+    chances = np.where(even, np.triu(chances + chances.T).clip(max=1), chances)
     best = np.unravel_index(np.argsort(-chances, axis=None, kind="stable")[:most], chances.shape)
     return [
-        Edge(nodes[source], nodes[target], sign=0, confidence=float(chances[source, target]))
-        for source, target in zip(*best, strict=True)
-        if chances[source, target] > 0
+        Edge(nodes[a], nodes[b], not even[a, b], sign=0, confidence=float(chances[a, b]))
+        for a, b in zip(*best, strict=True)
+        if chances[a, b] > 0
     ]

@@ -131,9 +131,9 @@ def exact(result: Result, settings: ScoreSettings, cite: Bibliography) -> Iterat
 
 def _score(settings: ScoreSettings, cite: Bibliography) -> Iterator[str]:
     yield (
-        "Candidate networks were directed acyclic graphs, in which each variable was regressed on "
-        f"its direct causes (at most {settings.max_parents}) within conditions. They were scored "
-        "by the Bayesian information criterion (BIC), with a penalty of at least "
+        "The networks scored were directed acyclic graphs, in which each variable was regressed on "
+        f"its direct causes (at most {settings.max_parents}) within conditions. The score was "
+        "the Bayesian information criterion (BIC), with a penalty of at least "
         f"{settings.strictness:g} × ln(n) per parameter, where n is the number of cells, capped at "
         f"{settings.most_cells:,}."
     )

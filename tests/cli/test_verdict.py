@@ -43,7 +43,7 @@ def test_json_and_python_agree(unsure, cellwire):
     assert said["verdict_reasons"] == result.verdict_reasons == list(FAILED.reasons)
     assert said["verdict_advice"] == result.verdict_advice == list(FAILED.advice)
     assert said["alike"] == result.alike == [["G2", "G3"]]
-    expected = [{"source": "G2", "target": "G1", "sign": -1, "confidence": 0.25}]
+    expected = [{"source": "G2", "target": "G1", "directed": True, "sign": -1, "confidence": 0.25}]
     assert said["candidates"] == result.candidates.to_dict("records") == expected
     assert result.edges.empty and "1 candidate" in repr(result) and "unsupported" in repr(result)
     assert "not a finding" in result._repr_svg_()

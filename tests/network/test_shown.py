@@ -41,6 +41,14 @@ def test_no_candidate_repeats_an_edge_or_a_pair_that_was_ruled_out(direction, ba
     assert arrows(with_candidates(network).candidates) == [(1, 0)] * back + [(2, 3)]
 
 
+def test_two_ways_that_rank_alike_are_one_line():
+    network = Network(tuple("012"), (), ranking=((0, 0.125, 0.2), (0.125, 0, 0), (0, 0, 0)))
+    shown = [
+        (c.source, c.target, c.directed, c.confidence) for c in with_candidates(network).candidates
+    ]
+    assert shown == [("0", "1", False, 0.25), ("0", "2", True, 0.2)]
+
+
 def test_the_searchs_own_candidates_show_only_while_inferred_edges_are_few():
     edges, own = (Edge("0", "1"), Edge("1", "2")), (Edge("3", "4", sign=-1, confidence=0.2),)
     network = replace(ranked(8, *edges), candidates=own)

@@ -13,7 +13,7 @@ from engine.system.atomic_write import write_atomically
 
 CORNER = "source \\ target"  # of the adjacency matrix
 COLUMNS = ("source", "target", "confidence")  # of the ranking
-CANDIDATE_COLUMNS = ("source", "target", "sign", "confidence")
+CANDIDATE_COLUMNS = ("source", "target", "directed", "sign", "confidence")
 RANKED_BY_EDGES = (
     "This network has no measured ranking. Its own edges come first, with 1 where their "
     "confidence is unknown and half for each way of an undirected edge. Every other pair has 0."
@@ -52,7 +52,10 @@ def adjacency_csv(network: Network) -> bytes:
 
 
 def candidate_rows(network: Network) -> list[tuple[object, ...]]:
-    return [(c.source, c.target, c.sign or None, c.confidence) for c in all_candidates(network)]
+    return [
+        (c.source, c.target, c.directed, c.sign or None, c.confidence)
+        for c in all_candidates(network)
+    ]
 
 
 def write_ranking(network: Network, path: Path) -> None:

@@ -56,8 +56,9 @@ def group_lines(network: Network, most: int | None = None) -> list[str]:
 
 def verb_of(edge: Edge) -> str:
     if is_unsure(edge):
-        verbs = ("activate", "inhibit") if edge.directed else ("rise with", "fall with")
-        return f"may {verbs[edge.sign < 0] if edge.sign else 'act on'}"
+        if edge.directed:
+            return {1: "may activate", -1: "may inhibit", 0: "may act on"}[edge.sign]
+        return {1: "may rise with", -1: "may fall with", 0: "may vary with"}[edge.sign]
     if edge.directed:
         return "activates" if edge.sign > 0 else "inhibits"
     return "rises with" if edge.sign > 0 else "falls with"
