@@ -73,7 +73,7 @@ def _from_ranking(network: Network, most: int) -> list[Edge]:
         if not edge.directed or edge.direction_confidence is not None:  # it stands for both ways
             chances[pair[::-1]] = 0
     # Where nothing tells the two ways apart, they are one line.
-    even = np.isclose(chances, chances.T, rtol=1e-3, atol=0)
+    even = np.isclose(chances, chances.T, rtol=1e-9, atol=0)
     chances = np.where(even, np.triu(chances + chances.T).clip(max=1), chances)
     best = np.unravel_index(np.argsort(-chances, axis=None, kind="stable")[:most], chances.shape)
     return [

@@ -28,7 +28,7 @@ def unsure(cellwire):
 def test_terminal_gives_the_verdict_candidates_and_groups(unsure, cellwire):
     status, printed, notes = cellwire("resume unsure.cellwire -o edges.csv")
     assert status == 0 and pd.read_csv("edges.csv").empty and "the candidates" in notes
-    for words in ("Unsupported:", *FAILED.reasons, *FAILED.advice, "not a finding", "≈1 G2, G3"):
+    for words in ("Unsupported:", *FAILED.reasons, *FAILED.advice, "not findings", "≈1 G2, G3"):
         assert words in printed
     assert "0.25  G2 may inhibit G1" in printed
     assert "Unsupported:" in cellwire("export unsure.cellwire -o net.sif")[2]

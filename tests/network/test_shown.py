@@ -63,7 +63,7 @@ def test_unsure_edges_stay_in_the_network_and_count_among_the_candidates():
     assert network.edges == edges and len(network.candidates) == 5
     listed = all_candidates(network)
     assert edges[0] in listed and edges[1] not in listed
-    assert candidates_note(network).startswith("No edge is sure. The likeliest 6 arrows")
+    assert len(listed) == 6 and candidates_note(network).startswith("No edge is sure.")
     sure = Edge("3", "4", confidence=0.496), Edge("4", "5", confidence=0.9)
     network = with_candidates(ranked(6, *edges, *sure))
     assert all_candidates(network) == [edges[0]] and not candidates_note(network)

@@ -35,12 +35,10 @@ def verdict_text(verdict: Verdict) -> str:
 
 def candidates_note(network: Network) -> str:
     """Empty unless candidates stand in for findings."""
-    if not (few_are_sure(network) and (count := len(all_candidates(network)))):
+    if not (few_are_sure(network) and all_candidates(network)):
         return ""
     sure, rest = ("Few edges are", "next") if sure_edges(network) else ("No edge is", "likeliest")
-    if count == 1:
-        return f"{sure} sure. The {rest} arrow is a candidate to test, not a finding."
-    return f"{sure} sure. The {rest} {count} arrows are candidates to test, not findings."
+    return f"{sure} sure. The {rest} arrows are candidates to test, not findings."
 
 
 def group_marks(network: Network) -> dict[str, str]:
