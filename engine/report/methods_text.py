@@ -132,6 +132,7 @@ def _outcome(result: Result) -> Iterator[str]:
     network = result.network
     if result.experiment.start:
         yield "The run was steered: it went on from an earlier run's network, under these rules."
+    yield from with_code(network.notes, "lumpy_readings")
     if network.inferred:
         yield f"Beyond any design, the search inferred {_targets(network.inferred)}."
     if finder := with_code(network.notes, "found_by"):

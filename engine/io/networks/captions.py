@@ -9,7 +9,7 @@ from engine.io.networks.wording import HEADLINES
 from engine.names import listed
 from engine.network.best_score import reworded
 from engine.network.network import InferredTarget, Network
-from engine.notes import Note
+from engine.notes import Note, with_code
 
 TUNED = "Tuned on the answer: the search saw a reference network."
 
@@ -47,7 +47,7 @@ def network_notes(network: Network) -> tuple[Note, ...]:
     """The search's notes, the user's rules, what each part contributed, and inferred targets."""
     notes, score, inferred = list(map(reworded, network.notes)), network.score, network.inferred
     for rule, verb in (("required", "required"), ("forbidden", "forbade")):
-        if pairs := getattr(network, rule):
+        if (pairs := getattr(network, rule)) and not with_code(notes, f"{rule}_edges"):
             text = f"You {verb} {listed([' → '.join(pair) for pair in pairs])}."
             notes.append(Note(f"{rule}_edges", text, edges=list(map(list, pairs))))
     # `--json` and checkpoints know the local search by the name of its setting.
