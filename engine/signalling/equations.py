@@ -56,7 +56,9 @@ class Equations(FittedModel):
         network: Network,
         settings: Settings,
         prepared: Problem | None = None,
+        scorer: Scorer | None = None,
     ) -> None:
+        """A search passes on its own problem and scorer, which take long to make."""
         super().__init__(experiment, network, settings)
         own = settings if isinstance(settings, ScoreSettings) else ScoreSettings.parse({})
         changes = own.model_dump(include=set(ScoreSettings.model_fields))
@@ -75,7 +77,8 @@ class Equations(FittedModel):
             self.scorer, self.pooled = self._pooled_scorer(own), True
         else:
             self._corrected = with_corrections(problem, own)
-            self.scorer = make_scorer(self._corrected, own)
+            scorer = scorer or make_scorer(self._corrected, own)
+            self.scorer = scorer._replace(max_parents=min(room, problem.size - 1))
         self.scatter = self.scorer.variable_scatter
         self._mechanisms: dict[tuple[int, bytes, int], Mechanism] = {}
 

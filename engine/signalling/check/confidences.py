@@ -14,7 +14,7 @@ from engine.signalling.score.prepare import Problem
 UNCONFIRMED, DOUBTED = 0.7, 0.4
 # In simulations, a link that is this many times as strong as the background is real half the
 # time, and the odds grow with the cube of that ratio.
-EVEN_AT, POWER, SUREST = 5.0, 3.0, 0.995
+EVEN_AT, POWER, SUREST = 6.0, 3.0, 0.995
 
 
 def against_background(links: Floats, strengths: Floats, noise: Background) -> Floats:

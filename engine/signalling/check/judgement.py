@@ -19,7 +19,7 @@ MIN_EXPLAINED = 0.1
 DECOYS, BY_LUCK = 500, 0.02
 # Of the background, as a share of the typical link. In simulations that no treatment checks, sure
 # arrows begin to go wrong at the first, and half of them do at the second.
-NOTICEABLE, CROWDED = 0.1, 0.15
+NOTICEABLE, CROWDED = 0.085, 0.13
 DEPENDENT = 0.15  # as `noise_dependence` measures it
 
 LOWERED = "So no direction is sure, and a link only if it stands far above the unlinked pairs."
@@ -145,7 +145,5 @@ def _left_out(found: Tally) -> str:
 
 
 def _counts(found: Tally) -> str:
-    return (
-        f"{counted(found.hits, 'clear shift')} came as forecast, and {found.failures:,} did not "
-        "or had not been forecast."
-    )
+    shifts = counted(found.hits + found.failures, "clear shift")
+    return f"Forecast and measurement agree on {found.hits:,} of {shifts}."

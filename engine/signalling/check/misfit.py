@@ -15,6 +15,7 @@ from engine.signalling.score.regression import RIDGE
 from engine.signalling.score.sufficient_stats import BENDS
 
 CONDITIONS, CELLS = 12, 1000
+MISSED = 2  # so many weak edges may have been missed, without that being a background
 
 
 class Background(NamedTuple):
@@ -34,9 +35,10 @@ def background(model: Equations) -> Generator[None, None, Background]:
     best = yield from last_of(improve_order(scorer, model.acyclic_constraints, order, start))
     linked, allowed = best.adjacency, model.problem.constraints.allowed
     unlinked = np.triu(allowed & allowed.T & ~linked & ~linked.T)
-    if not (linked.any() and unlinked.any()):
+    if not (linked.any() and unlinked.sum() > MISSED):
         return Background(0.0, 1.0)
-    squares = _residual_correlations(scorer, linked)[unlinked] ** 2
+    squares = (yield from _residual_correlations(scorer, linked))[unlinked] ** 2
+    squares = np.sort(squares)[:-MISSED]
     cells = sum(len(each) - 1 for each in model.problem.cells) + 1
     chance = (1 + 2 * np.sqrt(2 / len(squares))) / cells
     typical = np.median((yield from link_strengths(scorer, linked))[linked])
@@ -79,14 +81,25 @@ def noise_dependence(model: Equations, adjacency: Bools) -> Generator[None, None
     return float(np.sqrt(max(np.average(squares, weights=weights) - chance, 0)))
 
 
-def _residual_correlations(scorer: Scorer, adjacency: Bools) -> Floats:
-    size, scatter = len(adjacency), scorer.total_scatter
-    weights = np.eye(len(scatter), size)
+def _residual_correlations(scorer: Scorer, adjacency: Bools) -> Generator[None, None, Floats]:
+    """Each condition's residuals are those of its own mechanisms."""
+    size, fits = len(adjacency), []
     for child, column in enumerate(adjacency.T):
-        terms = np.flatnonzero(np.append(column, np.repeat(column, BENDS))[: len(scatter)])
-        gram = scatter[np.ix_(terms, terms)] + RIDGE * np.eye(len(terms))
-        weights[terms, child] = -np.linalg.solve(gram, scatter[terms, child])
-    left = weights.T @ scatter @ weights
+        family_score(scorer, child, np.flatnonzero(column), shapes=False)
+        terms = np.flatnonzero(np.append(column, np.repeat(column, BENDS))[: len(scorer.means)])
+        family, slopes = np.append(terms, child), np.empty((len(scorer.counts), len(terms)))
+        scatter = scorer.scatter[np.ix_(family, family)]
+        for group in np.unique(scorer.mechanism):
+            gram = scatter[..., scorer.mechanism == group].sum(axis=2) + RIDGE * np.eye(len(family))
+            slopes[scorer.mechanism == group] = np.linalg.solve(gram[:-1, :-1], gram[:-1, -1])
+        fits.append((terms, slopes))
+        yield
+    left, weights = np.zeros((size, size)), np.eye(len(scorer.means), size)
+    for condition in range(len(scorer.counts)):
+        for child, (terms, slopes) in enumerate(fits):
+            weights[terms, child] = -slopes[condition]
+        left += weights.T @ np.ascontiguousarray(scorer.scatter[..., condition]) @ weights
+        yield
     spreads = np.sqrt(np.abs(np.diag(left)) + RIDGE)
     return left / np.outer(spreads, spreads)
 

@@ -16,6 +16,7 @@ from engine.signalling.check.confidences import DOUBTED, with_confidences
 from engine.signalling.check.donors import with_donors
 from engine.signalling.check.self_check import checked
 from engine.signalling.order import search as scored
+from engine.signalling.score.buffers import Scorer
 from engine.signalling.score.prepare import Problem
 from engine.signalling.score.settings import ScoreSettings
 
@@ -33,6 +34,9 @@ class CellSearch(Search, Protocol):
     def problem(self) -> Problem:
         """With all of the prior's rules."""
 
+    @property
+    def scorer(self) -> Scorer | None: ...
+
 
 class CheckedCellSearch:
     """The check is short and draws no seed, so a restored search simply does it again."""
@@ -46,7 +50,9 @@ class CheckedCellSearch:
         if self._checking is None:
             progress, search = self.search.step(), self.search
             if progress.done:
-                pieces = checked(self._experiment, search.problem, self._settings, self._found())
+                pieces = checked(
+                    self._experiment, self._found(), self._settings, search.problem, search.scorer
+                )
                 self._checking = progress._replace(stage=LABEL, searching=False), pieces
             return progress._replace(done=False, fraction=min(progress.fraction, BEFORE_CHECK))
         (last, pieces), deadline = self._checking, time.perf_counter() + STEP_SECONDS

@@ -26,16 +26,25 @@ from engine.signalling.check.stand_ins import StandIns, find_stand_ins
 from engine.signalling.equations import Equations
 from engine.signalling.fitted import SemFit
 from engine.signalling.link_evidence import edge_effect
+from engine.signalling.score.buffers import Scorer
 from engine.signalling.score.prepare import Problem
 from engine.signalling.score.settings import USUAL, ScoreSettings
 
 
 def checked(
-    experiment: Experiment, problem: Problem, settings: ScoreSettings, network: Network
+    experiment: Experiment,
+    network: Network,
+    settings: ScoreSettings,
+    problem: Problem,
+    scorer: Scorer | None,
 ) -> Generator[None, None, Network]:
     """With its verdict, the confidences that go with that, and each edge's effect and basis."""
-    own = model = SemFit(experiment, network, settings, problem)
+    own = model = SemFit(experiment, network, settings, problem, scorer)
     yield
+    if (edges := tuple(_with_fitted_sign(own, edge) for edge in network.edges)) != network.edges:
+        network = replace(network, edges=edges)
+        own = model = SemFit(experiment, network, settings, problem, scorer)
+        yield
     if own.pooled:  # the published score ignores the conditions, which the check needs
         model = SemFit(experiment, network, USUAL, problem)
         yield
@@ -44,7 +53,7 @@ def checked(
     for edge in network.edges:
         adjacency[_ends(model, edge)] &= not model.rests_on_drug(edge.source, edge.target)
     grounds = yield from direction_grounds(problem, own.scorer, adjacency)
-    stand_ins = yield from find_stand_ins(problem, model.scorer, adjacency & model.directed)
+    stand_ins = yield from find_stand_ins(problem, model.scorer, adjacency, model.undirected)
     network = replace(
         network,
         edges=tuple(_described(own, grounds, edge) for edge in network.edges),
@@ -86,6 +95,14 @@ def _kept_unchecked(
         UNCONFIRMED if noise.share > NOTICEABLE else 1,
         DOUBTED if dependence > DEPENDENT else UNCONFIRMED,
     )
+
+
+def _with_fitted_sign(model: Equations, edge: Edge) -> Edge:
+    """The actor's sign stays if any fitted slope has it, and the prior's always does."""
+    stays = (
+        model.problem.imposed_sign[_ends(model, edge)] or edge_effect(model, edge) * edge.sign >= 0
+    )
+    return edge if stays else replace(edge, sign=-edge.sign)
 
 
 def _described(model: Equations, grounds: Grounds, edge: Edge) -> Edge:

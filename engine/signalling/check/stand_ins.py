@@ -17,20 +17,20 @@ StandIns = dict[tuple[int, int], dict[int, float]]
 
 
 def find_stand_ins(
-    problem: Problem, scorer: Scorer, adjacency: Bools
+    problem: Problem, scorer: Scorer, adjacency: Bools, undirected: Bools
 ) -> Generator[None, None, StandIns]:
     """A near copy stands in where it loses less than a parameter costs."""
     scatter, (required, allowed) = scorer.variable_scatter, problem.constraints
     near = scatter**2 > NEAR_COPY**2 * np.outer(np.diag(scatter), np.diag(scatter)) + RIDGE
     found: StandIns = {}
-    for source, target in np.argwhere(adjacency & ~required).tolist():
-        parents = np.flatnonzero(adjacency[:, target])
-        for rival in np.flatnonzero(near[source] & (allowed & ~adjacency)[:, target]).tolist():
+    for source, target in np.argwhere((adjacency | undirected) & ~required).tolist():
+        parents = np.union1d(np.flatnonzero(adjacency[:, target]), [source])
+        for rival in np.setdiff1d(np.flatnonzero(near[source] & allowed[:, target]), parents):
             own, other = (
                 family_score(scorer, target, family, shapes=False)
                 for family in (parents, np.where(parents == source, rival, parents))
             )
             if abs(loss := (own - other) / scorer.penalty) < 1:
-                found.setdefault((source, target), {})[rival] = float(np.exp(-loss))
+                found.setdefault((source, target), {})[int(rival)] = float(np.exp(-loss))
             yield
     return found

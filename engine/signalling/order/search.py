@@ -39,6 +39,7 @@ class StagedSearch(ABC):
         whole = prepare(experiment)
         self._work = SearchContext(without_cycles(whole), settings, seed, scheduler)
         self.problem = replace(self._work.problem, constraints=whole.constraints)
+        self.scorer = self._work.scorer
         self._stages = self.stages(self._work, device)
         self._index = 0
         self._pieces = self._stages[0].run()

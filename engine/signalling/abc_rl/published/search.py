@@ -63,6 +63,8 @@ class PaperSearch:
     The network is the graph that scores best on the 70%, of each actor's best sample, pruned.
     """
 
+    scorer = None  # its score is not the one that the self-check uses
+
     def __init__(
         self,
         experiment: Experiment,
