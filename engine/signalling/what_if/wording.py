@@ -14,7 +14,8 @@ def measurement(treatment: Treatment, comparisons: Sequence[Comparison]) -> str:
     donors = max(each.donors for each in comparisons)
     how = "the mean of " * (len(pairs) > 1) + listed(pairs, MAX_NAMED)
     how += f", in {donors} donors" * (donors > 1)
-    return f"{_capital(_doing(treatment))} was measured: {how}."
+    caveat = " Another drug, dose or day may differ." * (len(pairs) == 1 and donors < 2)
+    return f"{_capital(_doing(treatment))} was measured: {how}.{caveat}"
 
 
 def on_controls(comparisons: Iterable[Comparison]) -> list[str]:

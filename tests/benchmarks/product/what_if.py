@@ -35,6 +35,10 @@ SIMULATIONS = {
 }
 
 
+def fitted(experiment, arguments):
+    return model_of(result_of(experiment, arguments.method, arguments.preset))
+
+
 def without(experiment, conditions):
     data = experiment.data
     gone = np.isin(data.condition_of, [data.conditions.index(name) for name in conditions])
@@ -77,10 +81,10 @@ class Tally:
         )
 
 
-def left_out(experiment, rows, controls, method, tally):
+def left_out(experiment, rows, controls, arguments, tally):
     """`rows` share their target and effect."""
     seen = without(experiment, [row.condition for row in rows])
-    answer = model_of(result_of(seen, method)).predict({rows[0].target: rows[0].effect})
+    answer = fitted(seen, arguments).predict({rows[0].target: rows[0].effect})
     for row in rows:
         real = real_shift(experiment.data, seen.scale, row.condition, controls[row.condition])
         tally.add(answer, real, np.array(experiment.data.variables) != row.target)
@@ -92,7 +96,7 @@ def simulated(arguments):
         for seed in range(100, 100 + arguments.seeds):
             experiment = simulate(settings, seed)[0]
             row = experiment.design[0]
-            left_out(experiment, [row], {row.condition: "control"}, arguments.method, tally)
+            left_out(experiment, [row], {row.condition: "control"}, arguments, tally)
         print(f"{label}: {tally}", flush=True)
 
 
@@ -105,7 +109,7 @@ def drifting(arguments):
                 simulate_snapshots(SnapshotSimulation(batch_shift=each), seed)[0]
                 for each in (0, drift)
             )
-            model = model_of(result_of(experiment, arguments.method))
+            model = fitted(experiment, arguments)
             for row in experiment.design:
                 real = real_shift(steady.data, experiment.scale, row.condition, "control")
                 spared = np.array(experiment.data.variables) != row.target
@@ -130,11 +134,11 @@ def real(arguments):
         for label, folds in (("treatment", treatments.values()), ("repeated tube", repeated)):
             tally = Tally()
             for fold in folds:
-                left_out(experiment, fold, controls, arguments.method, tally)
+                left_out(experiment, fold, controls, arguments, tally)
             if tally.answers:
                 print(f"{name}, without each {label}: {tally}", flush=True)
     experiment = experiments["sachs"]
-    answer = model_of(result_of(experiment, arguments.method)).predict({"pmek": "inhibits"})
+    answer = fitted(experiment, arguments).predict({"pmek": "inhibits"})
     at = experiment.data.variables.index("praf")
     shift, low, high = (each[at] for each in (answer.mean, answer.low, answer.high))
     print(f"sachs, MEK inhibited: praf {shift:+.2f} ({low:+.2f} to {high:+.2f}), {answer.basis}")
@@ -145,6 +149,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=[part.__name__ for part in parts])
     parser.add_argument("--method", default="abc-rl")
+    parser.add_argument("--preset", default="standard")
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[4] / "shared/data")
     arguments = parser.parse_args()

@@ -21,8 +21,8 @@ from engine.simulate.series import SeriesSimulation, simulate_series
 from tests.searching import sachs, simulated_cells
 
 
-def result_of(experiment, name="order"):
-    plan = Plan(experiment, METHODS[name], METHODS[name].configure("quick", {}))
+def result_of(experiment, name="order", preset="quick"):
+    plan = Plan(experiment, METHODS[name], METHODS[name].configure(preset, {}))
     return Result.of(plan, list(run(plan))[-1])
 
 
