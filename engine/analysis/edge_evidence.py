@@ -12,6 +12,7 @@ from engine.io.networks.wording import verb_of
 from engine.names import counted, listed
 from engine.network.network import Edge, Network
 from engine.network.shown import is_unsure
+from engine.network.style import is_doubtful
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +37,8 @@ class EdgeEvidence:
         if not self.edge.directed:
             together = "rise and fall together" if self.edge.sign > 0 else "move against each other"
             return f"{self.source} and {self.target} {together}"
-        return f"{self.source} {'activates' if self.edge.sign > 0 else 'inhibits'} {self.target}"
+        doubt = ", but the direction is in doubt" * is_doubtful(self.edge)
+        return f"{self.source} {verb_of(self.edge)} {self.target}{doubt}"
 
     def lines(self) -> list[tuple[str, str]]:
         """Labelled statements, as the window and the command line show them."""

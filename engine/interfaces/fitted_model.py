@@ -137,8 +137,8 @@ class FittedModel(ABC):
         reasons = self.network.verdict.reasons if self.network.verdict else ()
         wanted = joined([f"{effect} {name}" for name, effect in untreated.items()])
         opening = (
-            f"No forecast is given: nothing in your design {wanted} in a way that can be measured, "
-            "and the network failed its self-check."
+            "No forecast is given: the network failed its self-check, and your data do not show "
+            f"what happens if one {wanted}."
         )
         return Withheld(" ".join((opening, *reasons)))
 

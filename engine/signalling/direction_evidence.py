@@ -32,7 +32,10 @@ def weigh_direction(model: Equations, edge: Edge, looped: bool) -> tuple[float |
     rivals = None if looped else _rivals(model, *ends)
     loss = None if rivals is None else model.score(rivals[0]) - model.score(rivals[1])
     leads = loss is not None and abs(loss) >= DIRECTION_MARGIN * model.scorer.penalty
-    remedy = f"knocking down {source} would tell."
+    untried = (
+        name for name in (source, target) if not model.problem.abundance[:, model.place[name]].any()
+    )
+    remedy = next((f"; knocking down {name} would tell." for name in untried), ".")
     if not edge.directed:
         opening = "The direction is left open"
         if loss is not None and leads:
@@ -40,7 +43,7 @@ def weigh_direction(model: Equations, edge: Edge, looped: bool) -> tuple[float |
             opening = f"{way} scores better, but too unreliably to draw"
         elif loss is not None:
             opening = "Both directions fit about equally well"
-        return loss, f"{opening}; {remedy}"
+        return loss, opening + remedy
 
     agrees = loss is not None and leads and loss > 0
     sentences = []
@@ -55,7 +58,7 @@ def weigh_direction(model: Equations, edge: Edge, looped: bool) -> tuple[float |
         sentences.append(f"{opening} score {opinion}.")
     if is_doubtful(edge):
         despite = "Such a lead in score can mislead, so it" if agrees else "It"
-        sentences.append(f"{despite} is in doubt; {remedy}")
+        sentences.append(f"{despite} is in doubt{remedy}")
     return loss, " ".join(sentences)
 
 

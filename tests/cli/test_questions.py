@@ -4,7 +4,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from engine.api.result import open_project
 from engine.cli.parser import run_command
+from engine.interfaces.fitted_model import FittedModel
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +54,16 @@ def test_prediction_and_suggestion_are_written_in_their_formats(ask, edge):
     assert list(shifts)[:2] == ["variable", "shift"]
     assert shifts.set_index("variable")["shift"][edge.source] < 0
     assert sorted(suggestions.iloc[:, 0]) == sorted(suggestions.target) == sorted(shifts.variable)
+
+
+def test_withheld_forecast_is_an_empty_column_and_no_error(ask, folder, monkeypatch):
+    monkeypatch.setattr(FittedModel, "failed_check", True)
+    treated = pd.read_csv(folder / "snapshots/design.csv").target[0]
+    status, printed, _ = ask("predict", "--activate", treated, "-o", "withheld.csv")
+    assert status == 0 and "No forecast is given" in printed
+    table = pd.read_csv("withheld.csv")
+    assert table["shift"].isna().all() and set(table.basis) == {"network"}
+    assert open_project("p.cellwire").predict(activate=treated)["shift"].dtype == float
 
 
 def test_earlier_run_answers_about_its_attractors_and_time_courses(ask):

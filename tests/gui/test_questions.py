@@ -10,6 +10,7 @@ from PySide6.QtCore import QAbstractAnimation, QPoint, Qt
 from PySide6.QtWidgets import QFileDialog
 
 from engine.analysis import questions as engine_questions
+from engine.interfaces.fitted_model import FittedModel
 from engine.interfaces.search import Progress
 from engine.network.network import Edge, Fit, Network
 from engine.run.methods import Method
@@ -163,6 +164,15 @@ def test_answers_follow_the_network_on_screen(paused, window, evidence, panel):
     paused.press_start()
     assert "Pause the search" in evidence.text.toPlainText()
     assert "Pause the search" in panel.summary.text()
+    assert not panel.save_button.isEnabled()
+
+
+def test_withheld_forecast_shows_its_reason_and_no_numbers(paused, panel, monkeypatch):
+    monkeypatch.setattr(FittedModel, "failed_check", True)
+    choose(paused, WHAT_IF)
+    tick(paused, panel.changes, "Mek", 1)
+    assert panel.summary.text().startswith("No forecast is given")
+    assert not (panel.prediction.isVisible() or panel.table.isVisible())
     assert not panel.save_button.isEnabled()
 
 
