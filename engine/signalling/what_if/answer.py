@@ -19,7 +19,7 @@ from engine.interfaces.fitted_model import (
 from engine.signalling.equations import Equations
 from engine.signalling.what_if import wording
 from engine.signalling.what_if.forecast import PUSH, Forecast, Forecaster
-from engine.signalling.what_if.measured import Change, Treatments, draw_shifts
+from engine.signalling.what_if.measured import Change, Measurements, draw_shifts
 
 BAND_DRAWS = 2000
 TINY = 1e-6
@@ -31,7 +31,7 @@ DOSE_SPREAD = 0.3
 OWN_WEIGHT = 0.5**2  # as much as one variable that is expected to move by half a deviation
 
 
-class Trial(NamedTuple):
+class Hindcast(NamedTuple):
     """A measured treatment against the network's forecast of it, in standard deviations."""
 
     dose: float  # the multiple of the forecast that fits best
@@ -53,7 +53,7 @@ class WhatIf:
         self._deviations = model.deviations[self._order] * self._units
         self._control = model.problem.conditions[model.control]
         drift = min(model.shifts.noise.min(), MOST_DRIFT)
-        self._treatments = Treatments(
+        self._treatments = Measurements(
             model.experiment, model.problem.conditions, self._deviations, drift
         )
 
@@ -133,7 +133,7 @@ class WhatIf:
         return draws.clip(lowest, np.where(bound & (forecast < TINY).all(axis=0), 0, np.inf))
 
     @cached_property
-    def _trials(self) -> list[Trial]:
+    def _trials(self) -> list[Hindcast]:
         single = [
             change
             for treatment in self._treatments.measured
@@ -142,7 +142,7 @@ class WhatIf:
         ]
         return [trial for change in single[:MOST_TRIALS] for trial in self._try(change)]
 
-    def _try(self, change: Change) -> Iterator[Trial]:
+    def _try(self, change: Change) -> Iterator[Hindcast]:
         """The slopes come from within conditions, so the shifts between them are new to it."""
         draws = self._forecast([change], TRIAL_NETWORKS, np.random.default_rng(0)).draws
         expected, at = (
@@ -156,7 +156,7 @@ class WhatIf:
             # Where little is expected downstream, the target's own shift gives the dose.
             fit = expected @ others + OWN_WEIGHT * max(own / PUSH, 1)
             dose = max(fit / (expected @ expected + OWN_WEIGHT), 0)
-            yield Trial(dose, own, np.abs(others - dose * expected))
+            yield Hindcast(dose, own, np.abs(others - dose * expected))
 
 
 def _added(parts: Sequence[Part]) -> tuple[Floats, Floats, Floats]:

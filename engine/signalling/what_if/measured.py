@@ -14,7 +14,7 @@ Change = tuple[str, str]  # a target and an effect
 Treatment = frozenset[Change]
 
 
-class Comparison(NamedTuple):
+class TubeShift(NamedTuple):
     """Two conditions that differ by one treatment. Arrays are (variables,), transformed."""
 
     treated: str
@@ -34,7 +34,7 @@ class Tubes(NamedTuple):
     variance: Floats  # (variables,): of the mean of all its cells, by their sampling alone
 
 
-class Treatments:
+class Measurements:
     """`conditions` are in an order set by their content, so that names decide nothing.
 
     `deviations` are among a condition's cells, and `drift` is that of a tube, in those.
@@ -60,7 +60,7 @@ class Treatments:
                 self._given[row.condition] |= {(row.target, row.effect)}
 
         # A drug given alone says more about that drug than one given on top of another.
-        found: dict[Treatment, dict[int, list[Comparison]]] = {}
+        found: dict[Treatment, dict[int, list[TubeShift]]] = {}
         for name, given in self._given.items():
             for control, guessed in self._references(name):
                 if treatment := given - self._given[control]:
@@ -112,7 +112,7 @@ class Treatments:
             names = [name for name in names if name in self._controls.values()] or names
             yield min(names, key=distance), len(names) > 1
 
-    def _compare(self, treated: str, control: str, guessed: bool) -> Comparison:
+    def _compare(self, treated: str, control: str, guessed: bool) -> TubeShift:
         first, second = self._tubes[treated], self._tubes[control]
         paired, ours, theirs = np.intersect1d(first.units, second.units, return_indices=True)
         samples = [first.means, second.means]
@@ -128,10 +128,10 @@ class Treatments:
             variance = sum(len(each) * each.var(axis=0) for each in samples) / freedom
             error = np.sqrt(variance * sum(1 / len(each) for each in samples))
         donors = 0 if self._data.donor_of is None else len(units)
-        return Comparison(treated, control, guessed, shift, error, freedom or np.inf, donors)
+        return TubeShift(treated, control, guessed, shift, error, freedom or np.inf, donors)
 
 
-def draw_shifts(comparisons: Sequence[Comparison], count: int, rng: np.random.Generator) -> Floats:
+def draw_shifts(comparisons: Sequence[TubeShift], count: int, rng: np.random.Generator) -> Floats:
     """(count, variables). Doses, drugs and days differ, so each draw follows one comparison."""
     from scipy.special import stdtrit
 

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from engine.names import counted, joined, listed
-from engine.signalling.what_if.measured import Change, Comparison, Treatment
+from engine.signalling.what_if.measured import Change, Treatment, TubeShift
 
 MAX_NAMED = 3
 ADDED = "These shifts are added, as if the treatments did not interact."
 
 
-def measurement(treatment: Treatment, comparisons: Sequence[Comparison]) -> str:
+def measurement(treatment: Treatment, comparisons: Sequence[TubeShift]) -> str:
     pairs = sorted(f'"{each.treated}" against "{each.control}"' for each in comparisons)
     donors = max(each.donors for each in comparisons)
     how = "the mean of " * (len(pairs) > 1) + listed(pairs, MAX_NAMED)
@@ -18,7 +18,7 @@ def measurement(treatment: Treatment, comparisons: Sequence[Comparison]) -> str:
     return f"{_capital(_doing(treatment))} was measured: {how}.{caveat}"
 
 
-def on_controls(comparisons: Iterable[Comparison]) -> list[str]:
+def on_controls(comparisons: Iterable[TubeShift]) -> list[str]:
     text = "The design names no control, so the most similar candidate was taken."
     return [text] * any(each.guessed for each in comparisons)
 
