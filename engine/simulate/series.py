@@ -1,17 +1,19 @@
 """Expression time series from a random network of switches, or of smooth kinetics."""
 
-from typing import Literal, Self
+from collections.abc import Callable
 
 import numpy as np
-from pydantic import Field, model_validator
 
 from engine.arrays import Bools, Floats, Ints
 from engine.data.design import Perturbation
 from engine.data.experiment import Experiment
+from engine.data.prior import Prior
 from engine.data.series import Series
 from engine.network.network import Edge, Network
-from engine.settings import Settings
-from engine.simulate.kinetics import Kinetics
+from engine.simulate.kinetics import SETTLING, Kinetics
+from engine.simulate.series_settings import SeriesSimulation
+
+__all__ = ["SeriesSimulation", "simulate_series"]
 
 ACTIVATING_SHARE = 0.6
 # Typical of log2 intensities; counts have these as the logs of their means.
@@ -19,91 +21,7 @@ OFF_LEVEL = {"gaussian": 6.0, "negative-binomial": 3.0}
 RISE = 2.0
 PUSHES = (0.2, 0.8)
 FULL_COUNT = 300
-
-
-class SeriesSimulation(Settings):
-    model: Literal["boolean", "ode"] = Field(
-        "boolean", title="Model", description="Genes that switch, or levels that follow kinetics."
-    )
-    genes: int = Field(8, ge=2, le=1000, title="Genes", description="Genes in the network.")
-    regulators: int = Field(
-        2, ge=1, le=10, title="Regulators", description="The most regulators that a gene has."
-    )
-    graph: Literal["random", "hubs"] = Field(
-        "random", title="Graph", description="With hubs, a few genes have most of the targets."
-    )
-    series: int = Field(8, ge=1, le=200, title="Series", description="Time courses.")
-    knockouts: int = Field(
-        0, ge=0, le=200, title="Knockouts", description="Series in each of which one gene is lost."
-    )
-    time_points: int = Field(
-        20, ge=3, le=500, title="Time points", description="Samples in each series."
-    )
-    flip_probability: float = Field(
-        0.05,
-        ge=0,
-        le=0.5,
-        title="Flip probability",
-        description="How often a gene disobeys its regulators in one time step.",
-    )
-    observations: Literal["gaussian", "negative-binomial"] = Field(
-        "gaussian", title="Measurement noise", description="Log intensities, or read counts."
-    )
-    noise: float = Field(
-        0.25,
-        ge=0.01,
-        le=2,
-        title="Noise",
-        description="The measurements' spread, as a share of a typical change in level.",
-    )
-    level_spread: float = Field(
-        0.0,
-        ge=0,
-        le=2,
-        title="Level spread",
-        description="How much the genes' off levels differ, as a share of the rise.",
-    )
-    missing: float = Field(
-        0.0, ge=0, le=0.5, title="Missing values", description="The share of values left empty."
-    )
-    interval: float = Field(
-        40, ge=1, le=500, title="Interval", description="For ode: mean minutes between samples."
-    )
-    spacing: Literal["even", "widening"] = Field(
-        "even", title="Spacing", description="For ode: widening samples densely at first."
-    )
-    perturbed: float = Field(
-        0.3,
-        ge=0,
-        le=1,
-        title="Perturbed genes",
-        description="For ode: the share of genes that a treatment pushes in the first half of each "
-        "series. With 0, series start from random levels instead of from rest.",
-    )
-    replicates: int = Field(
-        1,
-        ge=1,
-        title="Replicates",
-        description="For ode: how many series in a row get the same treatment.",
-    )
-    protein_delay: bool = Field(
-        True,
-        title="Protein delay",
-        description="For ode: proteins lag behind their transcripts, or else follow at once.",
-    )
-    fluctuation: float = Field(
-        0.05,
-        ge=0,
-        le=0.5,
-        title="Fluctuation",
-        description="For ode: the noise in the making and decay of molecules.",
-    )
-
-    @model_validator(mode="after")
-    def _has_enough_genes(self) -> Self:
-        if self.regulators >= self.genes:
-            raise ValueError("There must be more genes than regulators for each gene")
-        return self
+DRIVE_STEPS = 4  # in a gap
 
 
 def simulate_series(settings: SeriesSimulation, seed: int) -> tuple[Experiment, Network]:
@@ -128,7 +46,7 @@ def simulate_series(settings: SeriesSimulation, seed: int) -> tuple[Experiment, 
             _courses(effects, times, knocked_out, settings, rng), settings, rng
         )
         if settings.perturbed:
-            windows = [Perturbation(name, 0.0, float(times[len(times) // 2])) for name in names]
+            windows = [Perturbation(name, *_treated(times, settings)) for name in names]
     windows += [
         Perturbation(names[series], 0.0, float(times[-1]), genes[gene], "knockout")
         for series, gene in np.argwhere(knocked_out)
@@ -141,7 +59,8 @@ def simulate_series(settings: SeriesSimulation, seed: int) -> tuple[Experiment, 
         Edge(genes[source], genes[target], sign=int(effects[source, target]))
         for source, target in np.argwhere(effects)
     )
-    return Experiment(data, perturbations=tuple(windows)), Network(genes, edges)
+    prior = Prior(regulators=genes[: settings.factors] or None)
+    return Experiment(data, prior=prior, perturbations=tuple(windows)), Network(genes, edges)
 
 
 def _random_rules(settings: SeriesSimulation, rng: np.random.Generator) -> tuple[Ints, Floats]:
@@ -151,7 +70,7 @@ def _random_rules(settings: SeriesSimulation, rng: np.random.Generator) -> tuple
     for target in range(settings.genes):
         # A switch without a regulator would be constant; a level still answers to treatments.
         count = rng.integers(int(settings.model == "boolean"), settings.regulators, endpoint=True)
-        others = np.delete(np.arange(settings.genes), target)
+        others = np.setdiff1d(np.arange(settings.factors or settings.genes), target)
         chances = None if appeal is None else appeal[others] / appeal[others].sum()
         sources = rng.choice(others, count, replace=False, p=chances)
         effects[sources, target] = np.where(rng.random(count) < ACTIVATING_SHARE, 1, -1)
@@ -194,23 +113,68 @@ def _courses(
     rng: np.random.Generator,
 ) -> Floats:
     """(samples, genes): the transcripts, series after series."""
+    measured, genes = settings.genes, settings.genes + settings.unmeasured
+    if settings.unmeasured:
+        effects = np.pad(effects, (0, settings.unmeasured))
+        sources = rng.integers(measured, genes, measured)
+        effects[sources, np.arange(measured)] = rng.choice([-1, 1], measured)
+        knocked_out = np.pad(knocked_out, ((0, 0), (0, settings.unmeasured)))
     kinetics = Kinetics(effects, settings.fluctuation, rng, settings.protein_delay)
-    genes, samples = settings.genes, []
+    driven = settings.drive != "none"
+    drive = _drive(genes, times[-1], settings, rng) if driven else lambda series, time: np.zeros(1)
+    (first, last), samples = _treated(times, settings), []
     for series, lost in enumerate(knocked_out):
         if series % settings.replicates == 0:
             push = rng.choice([-1, 1], genes) * rng.uniform(*PUSHES, genes)
             push *= rng.permutation(genes) < settings.perturbed * genes
-            start = kinetics.resting if settings.perturbed else np.tile(rng.random(genes), (2, 1))
+            at_rest = settings.perturbed or driven
+            start = kinetics.resting if at_rest else np.tile(rng.random(genes), (2, 1))
         state = start * ~lost
+        if first < 0:
+            state = kinetics.advance(state, min(-first, SETTLING), push, lost)
         samples.append(state[0])
-        for index, gap in enumerate(np.diff(times)):
-            state = kinetics.advance(state, gap, push * (index < len(times) // 2), lost)
+        for time, gap in zip(times, np.diff(times), strict=False):
+            steps = DRIVE_STEPS if driven else 1
+            for now in time + gap * (np.arange(steps) + 0.5) / steps:
+                pushed = push * (first <= time < last) + drive(series, now)
+                state = kinetics.advance(state, gap / steps, pushed, lost)
             samples.append(state[0])
-    return np.array(samples)
+    return np.array(samples)[:, :measured]
+
+
+def _treated(times: Floats, settings: SeriesSimulation) -> tuple[float, float]:
+    """When treatments begin and end."""
+    if settings.onset < 0:
+        return settings.onset * float(times[-1]), float(times[-1])
+    first = int(settings.onset * len(times))
+    return float(times[first]), float(times[first + len(times) // 2])
+
+
+def _drive(
+    genes: int, length: float, settings: SeriesSimulation, rng: np.random.Generator
+) -> Callable[[int, float], Floats]:
+    """Each gene's push, in a series at a time."""
+    weights = rng.choice([-1, 1], genes) * rng.uniform(*PUSHES, genes)
+    delays, lasting = rng.random(genes), rng.uniform(0.1, 1, genes) * length
+    period = length / rng.uniform(1, 3)
+    doses = rng.lognormal(0, settings.drive_spread / 2, settings.series)
+    shifts = rng.random(settings.series) * settings.drive_spread / 3
+
+    def push(series: int, time: float) -> Floats:
+        if settings.drive == "rhythm":
+            shape = np.sin(2 * np.pi * (time / period - delays - shifts[series])) / 2
+        else:
+            since = time - length * (delays / 4 + shifts[series])
+            shape = (since > 0) * np.exp(-np.maximum(since, 0) / lasting)
+        return doses[series] * weights * shape
+
+    return push
 
 
 def _measure_levels(levels: Floats, settings: SeriesSimulation, rng: np.random.Generator) -> Floats:
     spread = 0.4 * settings.noise
+    if settings.loading:
+        levels = levels * rng.lognormal(0, settings.loading, (len(levels), 1))
     if settings.observations == "negative-binomial":
         return _counts(FULL_COUNT * levels + 0.5, spread, rng)
     readings = (levels + 0.02) * rng.lognormal(0, spread, levels.shape)
