@@ -25,6 +25,9 @@ CLEAR_GAIN = 1.05
 # Logarithms of expression: levels lie within this range, and changes are small beside them.
 LOG_LEVELS, LOG_CHANGE = (2.0, 25.0), 0.3
 LOG_NEGATIVE_SHARE = 0.25
+# Among so many variables, of the logarithms of their means: the least spread, and the least
+# correlation with those of their standard deviations.
+MIN_COMPARED, LINEAR_RANGE, LINEAR_CORRELATION = 12, 0.6, 0.65
 PILE_SHARE, PILE_CELLS = 0.002, 5
 
 
@@ -89,10 +92,21 @@ def is_logarithmic(data: Snapshots | Series) -> bool:
         return True
     levels = np.nanmean(values, axis=0)
     upper = levels >= np.median(levels)  # the rest may be silent genes, at log(0 + 1)
+    if _spread_follows_level(values):
+        return False
     changes = np.nanstd(values[:, upper], axis=0)
     if np.median(levels[upper]) < LOG_LEVELS[0]:
         return False
     return bool(np.median(changes / levels[upper]) < LOG_CHANGE)
+
+
+def _spread_follows_level(values: Floats) -> bool:
+    """On a linear scale, a variable twice as high varies about twice as much."""
+    if values.shape[1] < MIN_COMPARED or np.nanmin(values) <= 0:
+        return False
+    logs = np.log([np.nanmean(values, axis=0), np.nanstd(values, axis=0)])
+    (across, both), (_, spreads) = np.cov(logs)
+    return bool(across > LINEAR_RANGE**2 and both > LINEAR_CORRELATION * np.sqrt(across * spreads))
 
 
 def piled_up(values: NDArray[np.floating], limits: NDArray[np.floating]) -> Bools:

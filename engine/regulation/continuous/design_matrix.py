@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints
 from engine.data.experiment import Experiment
 from engine.regulation.continuous.kalman import RegressionData
+from engine.regulation.continuous.onsets import onset
 from engine.regulation.continuous.prepare import Readings, repetition
 
 # A transcript acts through its protein, whose delay may be short beside a gap. In typical gaps.
@@ -38,6 +39,7 @@ class DesignMatrix(NamedTuple):
     kinds: Ints  # (windows,)
     targets: Ints  # (windows,)
     ends: Floats  # the times at which an undeclared treatment may end
+    onsets: Floats  # (series,): when it begins
     knocked_out: Bools  # (rows, genes)
     repetition: float
 
@@ -45,16 +47,19 @@ class DesignMatrix(NamedTuple):
 def gather_inputs(experiment: Experiment, readings: Readings, undeclared: bool) -> DesignMatrix:
     genes = len(readings.genes)
     windows = list(_declared(experiment, readings))
-    ends = np.empty(0)
+    ends, onsets = np.empty(0), np.zeros(len(readings.series))
     if undeclared:
         ends = _possible_ends(readings)
         explained = sum(w.shares for w in windows if w.kind == UNKNOWN_TARGET) + 0 * readings.times
-        windows += [
-            PerturbationInput(_shares(readings, series, 0.0, end), series, kind)
-            for series in range(len(readings.series))
-            if not explained[readings.series_of == series].any()
-            for kind, end in enumerate(ends)
-        ]
+        for series in range(len(readings.series)):
+            if not explained[rows := readings.series_of == series].any():
+                onsets[series] = start = onset(readings.times[rows], readings.values[rows], ends)
+                windows += [
+                    PerturbationInput(
+                        _shares(readings, series, start * (start < end), end), series, kind
+                    )
+                    for kind, end in enumerate(ends)
+                ]
     owners = {owner: at for at, owner in enumerate(dict.fromkeys(w.owner for w in windows), genes)}
 
     # A knocked-out gene regulates nothing even if it is still transcribed, and says nothing of
@@ -77,6 +82,7 @@ def gather_inputs(experiment: Experiment, readings: Readings, undeclared: bool) 
         np.array([window.kind for window in windows], np.int64),
         np.array([window.target for window in windows], np.int64),
         ends,
+        onsets,
         knocked_out,
         repetition(readings),
     )

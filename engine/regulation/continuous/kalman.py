@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats
-from engine.jit import subroutine
+from engine.jit import kernel, subroutine
 
 Singles = NDArray[np.float32]
 
@@ -104,3 +104,18 @@ def filter_inputs(inputs: Singles, done: Filter, carried: Singles, out: Singles)
             into[column] = expected * weight
             levels[column] = level - level_gain * expected
             offsets[column] -= offset_gain * expected
+
+
+@kernel
+def whiten(
+    data: RegressionData,
+    gene: int,
+    parameters: Floats,
+    done: Filter,
+    inputs: Singles,
+    carried: Singles,
+    out: Singles,
+) -> None:
+    """Both filters, for inputs other than the data's."""
+    run_filter(data, gene, parameters, done)
+    filter_inputs(inputs, done, carried, out)

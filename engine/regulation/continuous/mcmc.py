@@ -36,6 +36,9 @@ PROPOSAL_STEPS = np.array([0.3, 0.3, 0.2, 0.6, 0.6])
 # Of the regulators' shares of targets: from a few hubs to all alike.
 CONCENTRATIONS = 2.0 ** np.arange(-2, 6)
 MIN_PSEUDO_CANDIDATES = 8
+# A model that misfits takes more regulators, which raises their prior, which takes more still. So
+# the learned prior is bounded, and never makes an edge likely before its own evidence.
+MAX_DENSITY, MAX_USUAL_REGULATORS, MAX_HUB_SHARE = 0.25, 2.5, 0.35
 WINDOW_SLOTS = 10
 CERTAIN = 1e4  # as log odds
 JOB_WORK = 2e7  # about 3 ms
@@ -177,14 +180,17 @@ class Chain(Stateful):
     def _draw_regulator_odds(self, targets: Ints, rng: np.random.Generator) -> None:
         """A regulator with many targets is likely to have one more, if the network has hubs."""
         possible = self._allowed.sum(axis=1)
+        candidates = int(np.count_nonzero(possible))
         # Pseudo-counts: two genes with one regulator each, among at least a few candidates.
         density = (targets.sum() + 2) / (
-            possible.sum() + 2 * max(int(np.count_nonzero(possible)), MIN_PSEUDO_CANDIDATES)
+            possible.sum() + 2 * max(candidates, MIN_PSEUDO_CANDIDATES)
         )
+        density = min(density, MAX_DENSITY, MAX_USUAL_REGULATORS / max(candidates, 1))
         hits, misses = CONCENTRATIONS[:, None], CONCENTRATIONS[:, None] * (1 / density - 1)
         fits = (betaln(hits + targets, misses + possible - targets) - betaln(hits, misses)).sum(1)
         chosen = np.argmax(fits + rng.gumbel(size=len(fits)))
         shares = (hits[chosen] + targets) / (hits[chosen] + misses[chosen] + possible)
+        shares = np.minimum(shares, MAX_HUB_SHARE)
         self._odds[: self._windows.start] = np.repeat(logit(shares) - np.log(VARIANTS), VARIANTS)
 
     def _draw_window_odds(self, used: Ints, rng: np.random.Generator) -> None:
