@@ -14,6 +14,8 @@ from engine.network.network import Network
 from engine.notes import Note, with_code
 from engine.parallel.scheduler import Scheduler
 from engine.regulation.auto.method import AutoSettings
+from engine.regulation.boolean.lagged import gradedness
+from engine.regulation.check.findings import MAX_GRADEDNESS
 from engine.regulation.continuous.method import METHOD as CONTINUOUS
 from engine.regulation.factored.method import METHOD as FACTORED
 from engine.regulation.pallas.method import METHOD as PALLAS
@@ -54,7 +56,7 @@ class AutoSearch(Stateful):
         self._goes_on = experiment.start is not None and experiment.start.method in self._names
         if experiment.start and self._goes_on:
             self._names = [str(experiment.start.method)]
-        self._errors: dict[str, Floats] = {}  # for each hidden time point
+        self._errors: dict[str, Floats] = {}  # for each hidden time point; infinite for a misfit
         self._trials = len(self._names) if len(self._names) > 1 and self._hidden.any() else 0
         self._tried = 0
         self._search = self._next_search()
@@ -118,6 +120,11 @@ class AutoSearch(Stateful):
     def _errors_of(self, network: Network) -> Floats:
         assert network.fit is not None
         values, rows = self._data.values, self._hidden.any(axis=1)
+        if (on := network.fit.on) is not None:
+            # Two levels can interpolate a noisy curve well, and still get its causes wrong.
+            levels = self._data.at_equal_depth(values)
+            if gradedness(levels, on, self._data.series_of, ~rows) > MAX_GRADEDNESS:
+                return np.full(rows.sum(), np.inf)
         depths = 1.0 if self._data.depths is None else self._data.depths[:, None]
         misses = (network.fit.values - values) / depths / np.nanstd(values / depths, axis=0)
         return np.nanmean(np.where(self._hidden, misses**2, np.nan)[rows], axis=1)
@@ -136,7 +143,12 @@ class AutoSearch(Stateful):
             short = len(self._names) > 1 and not self._trials
             cause = "the series are too short to hide time points" if short else "no other applies"
             return f"Chose {name}, because {cause}."
-        errors = {each: f"{errors.mean():.0%}" for each, errors in self._errors.items()}
+        means = {each: errors.mean() for each, errors in self._errors.items()}
+        errors = {each: f"{mean:.0%}" for each, mean in means.items() if mean < np.inf}
+        if list(errors) == [name]:
+            return f"Chose {name}, because the genes change gradually, and do not just switch."
+        if not errors:
+            return f"Chose {name}, because continuous cannot take data this large."
         others = " and ".join(
             f"{error} for {each}" for each, error in errors.items() if each != name
         )
@@ -167,7 +179,7 @@ def hidden_values(data: Series) -> Bools:
 def choose(errors: dict[str, Floats]) -> str:
     """The best. But `factored` only approximates `pallas`, so it must win by a standard error."""
     best = min(errors, key=lambda name: errors[name].mean())
-    if best == "factored" and "pallas" in errors:
+    if best == "factored" and np.isfinite(errors.get("pallas", np.inf)).all():
         lead = errors["pallas"] - errors[best]
         return best if lead.mean() > lead.std() / np.sqrt(len(lead)) else "pallas"
     return best

@@ -24,8 +24,8 @@ class ContinuousSettings(Settings):
     undeclared_treatments: bool = Field(
         True,
         title="Undeclared treatments",
-        description="Allow for a treatment that pushes some genes from the start of a series, "
-        "until a time that the data tell.",
+        description="Allow for a treatment that pushes some genes in a series, "
+        "between times that the data tell.",
     )
     least_confidence: float = Field(
         0.5,
@@ -43,6 +43,6 @@ METHOD = Method(
     score_label="Log-likelihood per value",
     settings=ContinuousSettings,
     presets={"quick": {"sweeps": 48}, "standard": {}, "thorough": {"sweeps": 3000}},
-    search="engine.regulation.continuous.search:ContinuousSearch",
+    search="engine.regulation.continuous.search:checked_search",
     model="engine.regulation.continuous.fitted:KineticFit",
 )

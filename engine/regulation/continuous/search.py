@@ -14,8 +14,11 @@ from engine.network.network import Edge, Fit, Network
 from engine.notes import Note
 from engine.parallel.scheduler import Scheduler
 from engine.regulation.allowed_edges import AllowedRules
+from engine.regulation.check.lagged import LaggedModel
+from engine.regulation.check.search import CheckedSearch
 from engine.regulation.continuous.curves import fitted_levels
 from engine.regulation.continuous.design_matrix import VARIANTS, gather_inputs, regulator_columns
+from engine.regulation.continuous.lagged import lagged_kinetics
 from engine.regulation.continuous.mcmc import Chain
 from engine.regulation.continuous.method import ContinuousSettings
 from engine.regulation.continuous.permutation_test import trust_in_order
@@ -40,6 +43,18 @@ def warm_up() -> None:
     search = ContinuousSearch(Experiment(data), settings, 0, "cpu", Scheduler())
     while not search.step().done:
         pass
+    search.lagged_model().regression(0)
+
+
+def checked_search(
+    experiment: Experiment,
+    settings: ContinuousSettings,
+    seed: int,
+    device: str,
+    scheduler: Scheduler,
+) -> CheckedSearch:
+    search = ContinuousSearch(experiment, settings, seed, device, scheduler)
+    return CheckedSearch(search, settings.least_confidence)
 
 
 class ContinuousSearch(Stateful):
@@ -121,6 +136,12 @@ class ContinuousSearch(Stateful):
         ranking = tuple(map(tuple, confidence.tolist()))
         return Network(self._nodes, edges, self._score, tuple(self._notes()), ranking, fit=fit)
 
+    def lagged_model(self) -> LaggedModel:
+        held = self._tally[:, 0] / np.maximum(self._visits, 1)[:, None]
+        optional = self._allowed & ~self._rules.imposed[:-1]
+        fit = self._readings, self._inputs.data, self._chain.parameters, held
+        return lagged_kinetics(self._experiment, *fit, optional, self._settings.max_regulators)
+
     def shares(self) -> tuple[Floats, Floats]:
         """[source, target]: how often the chain held the edge, and the same with its sign."""
         genes = self._chain.genes
@@ -184,12 +205,16 @@ class ContinuousSearch(Stateful):
         if series and pushes.sum() > NOTABLE_TREATMENT * series * self._chain.genes:
             by_end = np.bincount(inputs.kinds[undeclared], pushes)
             end = inputs.ends[by_end.argmax()] * readings.gap
-            length = self._experiment.time_unit.text(end, 3)
-            lasting = f", for {length}" if by_end.max() > by_end.sum() / 2 else ""
+            first, last = inputs.onsets.min() * readings.gap, inputs.onsets.max() * readings.gap
+            unit = self._experiment.time_unit
+            since = "the start of" if not last else f"{unit.text(last, 3)} into"
+            since = since if first == last else "some time into"
+            length = unit.text(end - last if end > last else end, 3)
+            lasting = f", for {length}" if first == last and by_end.max() > by_end.sum() / 2 else ""
             genes = round(pushes.sum() / series)
             text = (
-                f"Something outside the network seems to push about {genes} genes from the start "
-                f"of a series{lasting}. This was allowed for; if it is a treatment, declare it in "
+                f"Something outside the network seems to push about {genes} genes from {since} "
+                f"a series{lasting}. This was allowed for; if it is a treatment, declare it in "
                 "the design."
             )
             yield Note("undeclared_treatment", text, genes=genes)

@@ -62,7 +62,7 @@ METHOD = Method(
     score_label="Penalised log-likelihood",
     settings=FactoredSettings,
     presets=FACTORED_PRESETS,
-    search="engine.regulation.factored.search:FactoredSearch",
+    search="engine.regulation.factored.search:checked_search",
     model="engine.regulation.boolean.fitted:BooleanFit",
     boolean=True,
 )

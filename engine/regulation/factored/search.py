@@ -15,6 +15,9 @@ from engine.interfaces.search import Progress
 from engine.network.network import Network
 from engine.parallel.scheduler import Scheduler
 from engine.parallel.tasks import Broadcast
+from engine.regulation.boolean.lagged import lagged_switches
+from engine.regulation.check.lagged import LaggedModel
+from engine.regulation.check.search import CheckedSearch
 from engine.regulation.factored.beam_search import Target, search_rules
 from engine.regulation.factored.belief_propagation import FLIP_RANGE, StateMarginals
 from engine.regulation.factored.method import FactoredSettings
@@ -85,6 +88,13 @@ def warm_up() -> None:
         pass
 
 
+def checked_search(
+    experiment: Experiment, settings: FactoredSettings, seed: int, device: str, scheduler: Scheduler
+) -> CheckedSearch:
+    search = FactoredSearch(experiment, settings, seed, device, scheduler)
+    return CheckedSearch(search, settings.least_confidence)
+
+
 class FactoredSearch(Stateful):
     """Each phase has an `_advance` method, which does a little work and says how much."""
 
@@ -149,6 +159,10 @@ class FactoredSearch(Stateful):
     def best(self) -> Network:
         least = self._settings.least_confidence
         return describe(self._best, self._problem, self._measurement, least)
+
+    def lagged_model(self) -> LaggedModel:
+        optional = self._problem.allowed.optional[:-1]
+        return lagged_switches(self._measurement.scale, self._best.on, optional)
 
     def state(self) -> State:
         parts = {key: part.state() for key, part in self._parts.items()}

@@ -191,7 +191,7 @@ METHOD = Method(
     score_label="Penalised log-likelihood",
     settings=PallasSettings,
     presets=PALLAS_PRESETS,
-    search="engine.regulation.pallas.search:PallasSearch",
+    search="engine.regulation.pallas.search:checked_search",
     model="engine.regulation.boolean.fitted:BooleanFit",
     boolean=True,
 )

@@ -15,7 +15,10 @@ from engine.interfaces.search import STEP_SECONDS, Progress
 from engine.network.network import Network
 from engine.parallel.scheduler import Scheduler
 from engine.parallel.tasks import Broadcast
+from engine.regulation.boolean.lagged import lagged_switches
 from engine.regulation.boolean.timeline import ObservationScale
+from engine.regulation.check.lagged import LaggedModel
+from engine.regulation.check.search import CheckedSearch
 from engine.regulation.pallas import rule_posterior
 from engine.regulation.pallas.budget import Budget, plan_budget
 from engine.regulation.pallas.evaluate import Evaluator, unfinished
@@ -178,6 +181,13 @@ def warm_up() -> None:
     rule_posterior.RuleLikelihood(model, model.refit_levels(model.space.low), 0)
 
 
+def checked_search(
+    experiment: Experiment, settings: PallasSettings, seed: int, device: str, scheduler: Scheduler
+) -> CheckedSearch:
+    search = PallasSearch(experiment, settings, seed, device, scheduler)
+    return CheckedSearch(search, settings.least_confidence)
+
+
 class PallasSearch(Stateful):
     SAVED = stored(counts="_counts", attempt="_current")
 
@@ -228,6 +238,12 @@ class PallasSearch(Stateful):
             results = [max(results, key=lambda result: result.score)]
         notes = [surrogate_note(self._settings, self._budget)] if self._total_counts()[1] else []
         return describe(results, self._model, self._scale, self._data, least, notes)
+
+    def lagged_model(self) -> LaggedModel:
+        model = self._model
+        best = max([*self._earlier, self._result()], key=lambda result: result.score)
+        optional = model.allowed.optional[: model.genes]
+        return lagged_switches(self._scale, model.on(best.point), optional)
 
     def state(self) -> State:
         return super().state() | {"earlier": deepcopy([run._asdict() for run in self._earlier])}

@@ -1,0 +1,1 @@
+"""The self-check that ends every search of time series."""

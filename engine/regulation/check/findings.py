@@ -1,0 +1,131 @@
+"""What the checks of all targets come to: the verdict, in figures and in words."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+import numpy as np
+from scipy.special import expit
+
+from engine.arrays import Floats
+from engine.names import counted
+from engine.network.verdict import Status, Verdict
+from engine.regulation.check.lagged import LaggedModel
+from engine.regulation.check.target import TargetCheck
+
+# All limits were set on `tests/benchmarks/regulation/series_regimes.py`.
+LEAST_BAR = 3.0  # a log Bayes factor, where decoys are too few to set one
+MOST_ERROR = 0.95  # of the better trivial forecast's
+# Unconfirmed regulators for each regulated gene: a base, and so many for each of five slots.
+UNCONFIRMED_BASE, UNCONFIRMED_A_SLOT, USUAL_SLOTS = 0.6, 0.28, 5
+# A network of which this share is confirmed is dense, and no misfit.
+MOSTLY_CONFIRMED = 0.5
+MAX_GRADEDNESS = 0.08
+
+Fault = Literal["graded", "crowded", "nothing", "forecast"]
+VARY_THE_SERIES = (
+    "Add series that differ: other stimuli, inhibitors, or knockouts of single regulators. Declare "
+    "them in the design. More replicates of one course will not help."
+)
+
+
+class Findings:
+    def __init__(self, model: LaggedModel, chances: Floats, checks: Sequence[TargetCheck]) -> None:
+        """`chances`: [source, target], the search's own confidences."""
+        self._model, self.series = model, int(model.series_of[-1]) + 1
+        decoys = [each.best_decoy for each in checks if not np.isnan(each.best_decoy)]
+        self._bar = max(float(np.median(decoys or 0)), LEAST_BAR)
+        evidence = np.full(chances.shape, -np.inf)
+        self.effects = np.full(chances.shape, np.nan)
+        for each in checks:
+            evidence[each.sources, each.gene] = each.evidence
+            self.effects[each.sources, each.gene] = each.effects
+        self.confirmed = expit(evidence - self._bar)
+        # A gene's own past is part of every forecast, so its effect on itself is not tested.
+        np.fill_diagonal(self.confirmed, 1)
+
+        inferred = chances * (model.optional & ~np.eye(len(chances), dtype=np.bool_))
+        self._drawn = inferred > 0.5
+        weights = inferred.max(axis=0) ** 2 + 1e-12  # so that silent genes do not dilute it
+        self._regulators = float(np.average(inferred.sum(axis=0), weights=weights))
+        self._unconfirmed = float(
+            np.average((inferred * (1 - self.confirmed)).sum(0), None, weights)
+        )
+        slots = min(model.slots, USUAL_SLOTS, model.optional.sum(axis=0).max())
+        # 1 at the limit. Switches are held to their own test of fit.
+        self.crowding = self._unconfirmed / (UNCONFIRMED_BASE + UNCONFIRMED_A_SLOT * slots)
+        if model.gradedness is not None or self._unconfirmed < MOSTLY_CONFIRMED * self._regulators:
+            self.crowding = 0.0
+
+        errors = np.array([each.errors for each in checks if each.errors]).reshape(-1, 4)
+        self._forecasts = len(errors)
+        logs = np.log(errors[:, 2:3] / errors[:, :2])
+        self._errors = np.exp(logs.sum(axis=0) / max(len(logs), 1))  # over each trivial forecast's
+        self._gain = float(-(errors[:, 3] @ logs).max() / 2 / max(len(logs), 1))
+        self.faults = tuple(self._faults())
+
+    @property
+    def status(self) -> Status:
+        return "unsupported" if self.faults else "supported" if self.series > 1 else "unchecked"
+
+    def verdict(self) -> Verdict:
+        return Verdict(self.status, tuple(self._reasons()), tuple(self._advice()))
+
+    def _faults(self) -> Iterator[Fault]:
+        if (self._model.gradedness or 0) > MAX_GRADEDNESS:
+            yield "graded"
+        if self.crowding > 1:
+            yield "crowded"
+        # Regulators were chosen on all series, which gains about what the best decoy does. That
+        # bar is too high for switches, of which a regression sees only a part.
+        by_chance = self._gain < self._bar and self._model.gradedness is None
+        if self.series > 1 and not self._forecasts:
+            yield "nothing"
+        elif self.series > 1 and (self._errors.max() > MOST_ERROR or by_chance):
+            yield "forecast"
+
+    def _reasons(self) -> Iterator[str]:
+        """The faults come first."""
+        if "graded" in self.faults:
+            yield "The genes change gradually, so a model of genes that are on or off does not fit."
+        if "crowded" in self.faults:
+            yield (
+                f"The model does not fit: it needs {self._regulators:.1f} regulators for a gene, "
+                f"and {self._unconfirmed:.1f} of them may only stand in for something that moves "
+                "many genes at once, such as a stimulus, a rhythm or an unmeasured regulator."
+            )
+        if "nothing" in self.faults:
+            yield "No gene was found that helps to predict another's next sample."
+        elif self.series == 1:
+            yield "There is only one series, so none could be left out and predicted."
+        else:
+            yield self._forecast_reason()
+        if (drawn := int(self._drawn.sum())) and "graded" not in self.faults:
+            passed = int((self.confirmed[self._drawn] > 0.5).sum())
+            yield (
+                f"Of the {counted(drawn, 'edge')} that the search favoured, {passed} did better "
+                "than decoy regulators once a drive shared by all genes was allowed for."
+            )
+        if self.faults:
+            yield "So every confidence was lowered below 0.5, and there are only candidates."
+        elif self.series == 1:
+            yield "The model shows no sign of misfit."
+
+    def _forecast_reason(self) -> str:
+        own, drive = (
+            f"{abs(1 - error):.0%} {'lower' if error < 1 else 'higher'}" for error in self._errors
+        )
+        failed, misfit = "forecast" in self.faults, bool(self.faults)
+        outcome = "did not clearly beat" if failed else "did beat" if misfit else "beat"
+        return (
+            f"In predicting series that were left out, the network {outcome} trivial forecasts: "
+            f"its error was {own} than from each gene's own past, and {drive} than with the other "
+            "series' course and the trends that all genes share."
+        )
+
+    def _advice(self) -> Iterator[str]:
+        if "graded" in self.faults:
+            yield "Use the method continuous, or auto."
+        elif self.status != "supported":
+            yield VARY_THE_SERIES
+        if "nothing" in self.faults:
+            yield "Check the times, and sample more often if genes change within one gap."

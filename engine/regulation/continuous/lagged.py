@@ -1,0 +1,45 @@
+"""The kinetic model, as the self-check sees it."""
+
+import numpy as np
+
+from engine.arrays import Bools, Floats
+from engine.data.experiment import Experiment
+from engine.regulation.check.lagged import LaggedModel, Regression
+from engine.regulation.continuous.design_matrix import THRESHOLDS, VARIANTS, regulator_columns
+from engine.regulation.continuous.kalman import Filter, RegressionData, whiten
+from engine.regulation.continuous.prepare import Readings
+
+LEAST_SHARE = 0.02  # of the samples, in which a window must be held to count
+
+
+def lagged_kinetics(
+    experiment: Experiment,
+    readings: Readings,
+    data: RegressionData,
+    parameters: Floats,
+    shares: Floats,
+    optional: Bools,
+    slots: int,
+) -> LaggedModel:
+    """`shares`: (genes, columns), how often the chain held each of the data's inputs."""
+    rows, genes = readings.values.shape
+
+    def regression(gene: int) -> Regression:
+        done = Filter(*np.zeros((len(Filter._fields), rows)))
+
+        def whitened(columns: Floats) -> Floats:
+            inputs = np.ascontiguousarray(columns, np.float32)
+            carried, out = np.zeros((2, inputs.shape[1]), np.float32), np.empty_like(inputs)
+            whiten(data, gene, parameters[gene], done, inputs, carried, out)
+            return out.astype(np.float64)
+
+        windows = genes * VARIANTS + np.flatnonzero(shares[gene, genes * VARIANTS :] > LEAST_SHARE)
+        likely = data.inputs[:, windows] * np.sqrt(shares[gene, windows].clip(max=1))
+        fixed = whitened(np.c_[likely, data.inputs[:, -1]])
+        return Regression(done.innovation, done.weight, fixed, whitened)
+
+    # From the readings alone: the curves that the network drew would speak for the network.
+    inputs = regulator_columns(experiment, readings, readings.values).reshape(rows, genes, -1)
+    straight = slice(None, None, 1 + len(THRESHOLDS))
+    series = readings.genes, data.readings.T, readings.series_of, readings.times
+    return LaggedModel(*series, inputs, straight, optional, slots, regression)
