@@ -2,17 +2,16 @@
 
 from abc import abstractmethod
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.data.experiment import Experiment
-from engine.data.preprocess.transforms import is_logarithmic
 from engine.data.series import Series
 from engine.errors import InputError
 from engine.interfaces.fitted_model import (
-    BAND,
     DRAWS,
     REQUIRED,
     Changes,
@@ -20,19 +19,20 @@ from engine.interfaces.fitted_model import (
     Doubled,
     FittedModel,
     Points,
-    Shifts,
     Uncertainty,
     Weight,
+    Withheld,
     entropy,
     is_required,
 )
 from engine.names import listed
-from engine.network.network import Network
+from engine.network.network import Edge, Network
+from engine.regulation.what_if import measured_courses, replayed_courses, treated_series
 from engine.settings import Settings
 
 # Of -2 log-likelihood: about what a regulator picked from many gains by chance.
 CHANCE_GAIN = 8.0
-MIN_LEVEL = 0.01  # of a gene's mean level; a fold change from nothing would be endless
+STANDARDISED = "standard deviations of {target} for one of {source}"
 # Draws times samples times genes, beyond which fewer networks are drawn.
 MAX_REPLAYED, MIN_DRAWS = 1_000_000, 20
 
@@ -75,20 +75,18 @@ class SeriesFit(FittedModel):
 
     def weigh(self, source: str, target: str) -> Weight:
         effect, gain = self.trial(source, target)
-        meaning = self.effect_meaning.format(source=source, target=target)
-        if self.edge(source, target) is None:
+        meaning, edge = self.effect_meaning, self.edge(source, target)
+        pairs = (e for e in self.network.candidates if (e.source, e.target) == (source, target))
+        shown = edge or next(pairs, None)
+        if shown and shown.effect is not None and (source, target) not in self.imposed:
+            effect, meaning = shown.effect, STANDARDISED  # as in the edge table
+        meaning = meaning.format(source=source, target=target)
+        if edge is None:
             return Weight(effect, meaning, gain, None, self._absence(source, target, gain))
         loss = None
         if source != target and not self.edge(target, source):
             loss = gain - self.trial(target, source).gain
-        if is_required(self.experiment, source, target):
-            reason = REQUIRED
-        else:
-            reason = (
-                f"The direction comes from time: {source} helps to tell what {target} does next"
-            )
-            reason += ", though the reverse holds as well." if loss and loss < 0 else "."
-        return Weight(effect, meaning, gain, loss, reason)
+        return Weight(effect, meaning, gain, loss, self._direction(edge, gain, loss))
 
     def points(self, source: str, target: str) -> tuple[Points, ...]:
         return self._by_series(self.data.levels(source), self.data.levels(target))
@@ -97,22 +95,24 @@ class SeriesFit(FittedModel):
         expected = self.data.at_equal_depth(self.expected(node)[:, None])[:, 0]
         return self._by_series(expected, self.data.levels(node))
 
-    def predict(self, changes: Changes, seed: int = 0) -> Courses:
-        data, nodes = self.data, self.network.nodes
-        draws = int(np.clip(MAX_REPLAYED / data.values.size, MIN_DRAWS, DRAWS))
-        runs = [data.at_equal_depth(self.replay(each, draws, seed)) for each in ({}, changes)]
-        low, high = np.quantile(runs[1], BAND, axis=0)
-        baseline, mean = (each.mean(axis=0) for each in runs)
+    def predict(self, changes: Changes, seed: int = 0) -> Courses | Withheld:
+        found = {name: treated_series(self.experiment, name, to) for name, to in changes.items()}
+        treated = {name: series for name, series in found.items() if series}
+        if changes and len(treated) == len(changes):
+            return measured_courses(self.data, changes, list(treated.values()))
+        if self.failed_check:
+            return self.withhold({name: to for name, to in changes.items() if name not in treated})
+        courses = self.forecast(changes, seed)
+        if not treated:
+            return courses
+        remark = f"Ask about {listed(list(treated))} alone to see what was measured."
+        return replace(courses, remarks=(remark,))
 
-        levels = data.at_equal_depth(data.values)
-        before, after = (each.mean(axis=1) for each in runs)  # (draws, genes)
-        if in_folds := bool(np.nanmin(levels) >= 0) and not is_logarithmic(data):
-            floor = MIN_LEVEL * np.nanmean(levels, axis=0) + 1e-300
-            before, after, levels = (np.log2(each.clip(floor)) for each in (before, after, levels))
-        overall = Shifts.of(after - before, np.nanstd(levels, axis=0))
-        order = np.lexsort((-np.abs(overall.mean), np.isin(nodes, list(changes))))
-        most_moved = tuple(nodes[at] for at in order)
-        return Courses(data, baseline, mean, low, high, most_moved, changes, overall, in_folds)
+    def forecast(self, changes: Changes, seed: int = 0) -> Courses:
+        """From the network, whatever was measured."""
+        draws = int(np.clip(MAX_REPLAYED / self.data.values.size, MIN_DRAWS, DRAWS))
+        replay = partial(self.replay, draws=draws, seed=seed)
+        return replayed_courses(self.data, self.network, changes, replay)
 
     def uncertainty(self) -> Uncertainty:
         """A knockout shows which genes answer to its target, unless it has been done."""
@@ -147,12 +147,26 @@ class SeriesFit(FittedModel):
         named = zip(self.data.names, rows, strict=True)
         return tuple(Points(name, x[own], y[own], self.data.times[own]) for name, own in named)
 
+    def _direction(self, edge: Edge, gain: float, loss: float | None) -> str:
+        if is_required(self.experiment, edge.source, edge.target):
+            return REQUIRED
+        if edge.basis == "coexpression":
+            return "The two move together, and the samples are too far apart to tell which leads."
+        reason = (
+            f"The direction comes from time: {edge.source} helps to tell what {edge.target} does "
+            "next"
+        )
+        if gain <= 0:
+            return f"{reason} in most plausible networks, though not beside just the drawn edges."
+        return reason + (", though the reverse holds as well." if loss and loss < 0 else ".")
+
     def _absence(self, source: str, target: str, gain: float) -> str:
         others = listed([edge.source for edge in self.network.edges if edge.target == target])
         beyond = f", beyond what {others} can" if others else ""
+        helps = f"to tell what {target} does next{beyond}"
         if gain < CHANCE_GAIN:
-            return f"{source} does not help to tell what {target} does next{beyond}."
-        return (
-            f"{source} helps to tell what {target} does next{beyond}, but the search found other "
-            "explanations likelier."
-        )
+            by_chance = ", more than one gene among many would by chance" if gain > 0 else ""
+            return f"{source} does not help {helps}{by_chance}."
+        if self.failed_check:
+            return f"{source} helps {helps}, but so would anything that moves both genes."
+        return f"{source} helps {helps}, but the search found other explanations likelier."

@@ -24,8 +24,10 @@ FULL_COUNT = 300
 DRIVE_STEPS = 4  # in a gap
 
 
-def simulate_series(settings: SeriesSimulation, seed: int) -> tuple[Experiment, Network]:
-    """The experiment, and the network that made it."""
+def simulate_series(
+    settings: SeriesSimulation, seed: int, without: str | None = None
+) -> tuple[Experiment, Network]:
+    """The experiment, and the network that made it. `without`: a gene that every series lacks."""
     rng = np.random.default_rng(seed)
     effects, biases = _random_rules(settings, rng)
     genes = tuple(f"G{number + 1}" for number in range(settings.genes))
@@ -33,6 +35,7 @@ def simulate_series(settings: SeriesSimulation, seed: int) -> tuple[Experiment, 
     knocked_out = np.zeros((settings.series, settings.genes), np.bool_)
     for series in range(min(settings.knockouts, settings.series)):
         knocked_out[series, rng.integers(settings.genes)] = True
+    knocked_out |= np.isin(genes, [without or ""])
 
     windows = []
     if settings.model == "boolean":

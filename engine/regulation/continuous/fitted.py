@@ -30,7 +30,6 @@ from engine.settings import Settings
 SWEEPS = 30
 # Of a simulation, in typical gaps.
 TICK, MAX_TICKS = 0.25, 2000
-BOUND = 8.0  # standard deviations; straight effects in a loop could grow for ever
 
 
 class EdgeTerms(NamedTuple):
@@ -187,7 +186,9 @@ class KineticFit(SeriesFit):
         weights = effects[:, terms.targets, terms.slots]
         usual = self._regression.inputs[:, slots[terms.targets, terms.slots]].mean(axis=0)
         onto = np.eye(len(slots))[terms.targets]
-        lowest, blocks = np.nanmin(readings.values, axis=0), []
+        # Straight effects in a loop could grow for ever, and nothing is known beyond this range.
+        lowest, highest = np.nanmin(readings.values, axis=0), np.nanmax(readings.values, axis=0)
+        blocks = []
         for series, wanted in enumerate(np.split(times, np.flatnonzero(times == 0)[1:])):
             rows = np.flatnonzero(readings.series_of == series)
             tick = max(TICK, wanted[-1] / MAX_TICKS)
@@ -204,7 +205,7 @@ class KineticFit(SeriesFit):
                 level = goal + stays * (path[now - 1] - goal)
                 if rng is not None:
                     level += rng.normal(0, parameters[:, FLUCTUATION] * np.sqrt(1 - stays**2))
-                level = np.where(self._inputs.knocked_out[row], lowest, level.clip(-BOUND, BOUND))
+                level = np.where(self._inputs.knocked_out[row], lowest, level.clip(lowest, highest))
                 path[now] = np.where(np.isnan(held), level, held)
             blocks.append(path[np.round(wanted / tick).astype(int)])
         return np.concatenate(blocks).transpose(1, 0, 2)

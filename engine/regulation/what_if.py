@@ -1,0 +1,186 @@
+"""What-if answers for time series: from the treated series if there are any, or else replayed."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from engine.arrays import Floats
+from engine.data.experiment import Experiment
+from engine.data.preprocess.transforms import is_logarithmic
+from engine.data.series import Series
+from engine.interfaces.fitted_model import BAND, Changes, Courses, Shifts
+from engine.names import listed
+from engine.network.network import Network
+
+MIN_LEVEL = 0.01  # of a gene's mean level; a fold change from nothing would be endless
+EFFECTS = {"knockout": "inhibits", "inhibits": "inhibits", "activates": "activates"}
+# What the replayed networks leave out, as standard deviations of the band; set by the part
+# `bands` of `tests/benchmarks/regulation/series.py`. The model's form can be wrong, by this share
+# of the shift. And an edge that is not drawn may act, by this share of its target's range.
+FORM_ERROR, MISSED_EDGE = 0.3, 0.25
+MAX_PATH = 4  # edges
+
+
+class Scale:
+    """That of shifts: log2 for amounts, and the values' own for logarithms and signed values."""
+
+    def __init__(self, data: Series) -> None:
+        levels = data.at_equal_depth(data.values)
+        self.in_folds = bool(np.nanmin(levels) >= 0) and not is_logarithmic(data)
+        self._floor = MIN_LEVEL * np.nanmean(levels, axis=0) + 1e-300
+        self.levels, self.deviations = levels, np.nanstd(self.apply(levels), axis=0)
+
+    def apply(self, levels: Floats) -> Floats:
+        return np.log2(levels.clip(self._floor)) if self.in_folds else levels
+
+    def undo(self, values: Floats) -> Floats:
+        return 2**values if self.in_folds else values
+
+
+class Treated(NamedTuple):
+    series: list[int]
+    controls: list[int]  # which had the same other declared treatments
+
+
+def treated_series(experiment: Experiment, target: str, effect: str) -> Treated | None:
+    """The series with this change and the fewest others, if they have controls."""
+    data = experiment.data
+    assert isinstance(data, Series)
+    done: list[set[tuple[str, str | None]]] = [set() for _ in data.names]
+    for each in experiment.perturbations:
+        if each.target is not None:
+            done[data.names.index(each.series)].add((each.target, EFFECTS.get(each.effect or "")))
+    change = target, effect
+    usable = [own for own in done if change in own and own - {change} in done]
+    if not usable:
+        return None
+    own = min(usable, key=lambda each: (len(each), -done.count(each), sorted(map(str, each))))
+    return Treated(
+        *([at for at, e in enumerate(done) if e == kind] for kind in (own, own - {change}))
+    )
+
+
+def measured_courses(data: Series, changes: Changes, treated: list[Treated]) -> Courses:
+    """At the times of the first change's series. Further changes add their shifts."""
+    scale, shown = Scale(data), _part(data, treated[0].series)
+    times, places = np.unique(_elapsed(shown), return_inverse=True)
+    courses = [
+        [np.array([_course(data, scale, series, times) for series in side]) for side in each]
+        for each in treated
+    ]
+    baseline, (shift, half) = _mean(courses[0][1]), _summed_shifts(courses)
+    # Each series' mean over the times that it shares with the others.
+    shared = np.where(np.isnan(shift), np.nan, 0)
+    means = [[_mean((side + shared).swapaxes(0, 1)) for side in each] for each in courses]
+    overall, margin = _summed_shifts(means)
+    remarks = [
+        f"{name} was {'lowered' if effect == 'inhibits' else 'raised'} in "
+        f"{listed([data.names[at] for at in each.series], 4)}, against "
+        f"{listed([data.names[at] for at in each.controls], 4)}."
+        for (name, effect), each in zip(changes.items(), treated, strict=True)
+    ]
+    if len(changes) > 1:
+        remarks.append("The measured shifts were added up.")
+    if np.isnan(margin).all():
+        remarks.append("With one series on each side, there is no band.")
+    curves = baseline, baseline + shift, baseline + shift - half, baseline + shift + half
+    before, mean, low, high = (scale.undo(each)[places] for each in curves)
+    shifts = Shifts(overall, overall - margin, overall + margin, scale.deviations)
+    order = _most_moved(data, changes, shifts)
+    answer = shown, before, mean, low, high, order, changes, shifts, scale.in_folds
+    return Courses(*answer, "measured", tuple(remarks))
+
+
+def replayed_courses(
+    data: Series, network: Network, changes: Changes, replay: Callable[[Changes], Floats]
+) -> Courses:
+    """`replay` gives (draws, samples, genes), as read."""
+    scale = Scale(data)
+    lowest, highest = np.nanmin(scale.levels, axis=0), np.nanmax(scale.levels, axis=0)
+    before, after = (data.at_equal_depth(replay(e)).clip(lowest, highest) for e in ({}, changes))
+    baseline, mean = before.mean(axis=0), after.mean(axis=0)
+    free = ~np.isin(data.variables, list(changes))
+    missed = free * MISSED_EDGE**2 * _chance_of_missed_path(network, changes)
+
+    error = free * (FORM_ERROR * (mean - baseline)) ** 2 + missed * (highest - lowest) ** 2
+    error += free * np.nanmean((baseline - scale.levels) ** 2, axis=0)
+    low, high = _widened(after, error)
+    # The band may pass the measured range, but no amount is negative.
+    low = low.clip(0) if scale.in_folds else low
+
+    moved = scale.apply(after.mean(axis=1)) - scale.apply(before.mean(axis=1))  # (draws, genes)
+    shift, span = moved.mean(axis=0), scale.apply(highest) - scale.apply(lowest)
+    band = _widened(moved, free * (FORM_ERROR * shift) ** 2 + missed * span**2)
+    overall = Shifts(shift, *band, scale.deviations)
+    order = _most_moved(data, changes, overall)
+    return Courses(data, baseline, mean, low, high, order, changes, overall, scale.in_folds)
+
+
+def _widened(draws: Floats, variance: Floats) -> tuple[Floats, Floats]:
+    mean, (low, high) = draws.mean(axis=0), np.quantile(draws, BAND, axis=0)
+    more = ndtri(BAND[1]) ** 2 * variance
+    return mean - np.sqrt((mean - low) ** 2 + more), mean + np.sqrt((high - mean) ** 2 + more)
+
+
+def _chance_of_missed_path(network: Network, changes: Changes) -> Floats:
+    """For each gene: that the changes reach it by the ranking, but not by the drawn edges."""
+    place = {name: at for at, name in enumerate(network.nodes)}
+    drawn = np.zeros((len(place), len(place)))
+    for edge in network.edges:
+        drawn[place[edge.source], place[edge.target]] = edge.confidence or 1
+    held = np.isin(network.nodes, list(changes))
+
+    def reach(chances: Floats) -> Floats:
+        chances, reached = chances * ~np.eye(len(held), dtype=np.bool_), held * 1.0
+        for _ in range(MAX_PATH):
+            reached = np.where(held, 1, 1 - (1 - reached[:, None] * chances).prod(axis=0))
+        return reached
+
+    return reach(np.maximum(drawn, network.ranking or 0)) - reach(drawn)
+
+
+def _most_moved(data: Series, changes: Changes, overall: Shifts) -> tuple[str, ...]:
+    order = np.lexsort((-np.abs(overall.mean), np.isin(data.variables, list(changes))))
+    return tuple(data.variables[at] for at in order)
+
+
+def _summed_shifts(sides: list[list[Floats]]) -> tuple[Floats, Floats]:
+    """For each change, the treated and the control series along axis 0. Also half the band."""
+    shift = sum(_mean(treated) - _mean(controls) for treated, controls in sides)
+    squares = sum(np.nansum((side - _mean(side)) ** 2, axis=0) for each in sides for side in each)
+    counts = np.array([np.isfinite(side).sum(axis=0) for each in sides for side in each]).clip(1)
+    # Changes may share their controls, whose errors then add up, and whose spread counts once.
+    weight = (1 / counts[::2]).sum(axis=0) + np.sqrt(1 / counts[1::2]).sum(axis=0) ** 2
+    variance = squares / (counts - 1).sum(axis=0).clip(1)
+    freedom = (counts[::2] - 1).sum(axis=0) + counts[1::2].max(axis=0) - 1
+    return np.asarray(shift), stdtrit(freedom, BAND[1]) * np.sqrt(variance * weight)
+
+
+def _mean(values: Floats) -> Floats:
+    counts = np.isfinite(values).sum(axis=0)
+    return np.where(counts, np.nansum(values, axis=0) / counts.clip(1), np.nan)
+
+
+def _course(data: Series, scale: Scale, series: int, times: Floats) -> Floats:
+    """(times, genes), between the series' own samples; NaN beyond them."""
+    rows = data.series_of == series
+    own, course = _elapsed(data)[rows], np.full((len(times), len(data.variables)), np.nan)
+    for gene, values in enumerate(scale.apply(scale.levels[rows]).T):
+        if (known := np.isfinite(values)).any():
+            course[:, gene] = np.interp(times, own[known], values[known], np.nan, np.nan)
+    return course
+
+
+def _elapsed(data: Series) -> Floats:
+    return data.times - data.times[np.searchsorted(data.series_of, data.series_of)]
+
+
+def _part(data: Series, series: list[int]) -> Series:
+    """These series, at the whole experiment's equal depth."""
+    rows = np.isin(data.series_of, series)
+    values, names = data.at_equal_depth(data.values)[rows], tuple(data.names[at] for at in series)
+    depths = None if data.depths is None else np.ones(rows.sum())
+    series_of = np.searchsorted(series, data.series_of[rows])
+    return Series(data.variables, values, names, series_of, data.times[rows], depths)
