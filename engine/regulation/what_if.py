@@ -23,7 +23,7 @@ FORM_ERROR, MISSED_EDGE = 0.3, 0.25
 MAX_PATH = 4  # edges
 
 
-class Scale:
+class ShiftScale:
     """That of shifts: log2 for amounts, and the values' own for logarithms and signed values."""
 
     def __init__(self, data: Series) -> None:
@@ -64,7 +64,7 @@ def treated_series(experiment: Experiment, target: str, effect: str) -> Treated 
 
 def measured_courses(data: Series, changes: Changes, treated: list[Treated]) -> Courses:
     """At the times of the first change's series. Further changes add their shifts."""
-    scale, shown = Scale(data), _part(data, treated[0].series)
+    scale, shown = ShiftScale(data), _part(data, treated[0].series)
     times, places = np.unique(_elapsed(shown), return_inverse=True)
     courses = [
         [np.array([_course(data, scale, series, times) for series in side]) for side in each]
@@ -97,7 +97,7 @@ def replayed_courses(
     data: Series, network: Network, changes: Changes, replay: Callable[[Changes], Floats]
 ) -> Courses:
     """`replay` gives (draws, samples, genes), as read."""
-    scale = Scale(data)
+    scale = ShiftScale(data)
     lowest, highest = np.nanmin(scale.levels, axis=0), np.nanmax(scale.levels, axis=0)
     before, after = (data.at_equal_depth(replay(e)).clip(lowest, highest) for e in ({}, changes))
     baseline, mean = before.mean(axis=0), after.mean(axis=0)
@@ -163,7 +163,7 @@ def _mean(values: Floats) -> Floats:
     return np.where(counts, np.nansum(values, axis=0) / counts.clip(1), np.nan)
 
 
-def _course(data: Series, scale: Scale, series: int, times: Floats) -> Floats:
+def _course(data: Series, scale: ShiftScale, series: int, times: Floats) -> Floats:
     """(times, genes), between the series' own samples; NaN beyond them."""
     rows = data.series_of == series
     own, course = _elapsed(data)[rows], np.full((len(times), len(data.variables)), np.nan)

@@ -22,9 +22,11 @@ SELF_CHECK = (
     "(its own past, a course shared by all series and factors shared by all genes) and against "
     "decoys (regulators as they ran in another series or at another time). If there were several "
     "series, each next sample of left-out series was forecast from the regulators, which had been "
-    "chosen on all the data, and from those alternatives. An edge that this did not confirm kept "
-    "less of its confidence. After a failure, all pairs were ranked below 0.5, by the model "
-    "together with the correlation of each regulator with its target's next sample."
+    "chosen on all the data, and from those alternatives. An on/off model failed if the genes "
+    "changed gradually. A kinetic model failed if many regulators were not confirmed, and "
+    "otherwise those kept less of their confidence. After a failure, all pairs were ranked below "
+    "0.5, by the model together with the correlation of each regulator with its target's next "
+    "sample."
 )
 
 

@@ -117,7 +117,7 @@ class SeriesSimulation(Settings):
         0,
         ge=0,
         title="Transcription factors",
-        description="Only so many genes regulate others, and the search is told which. 0 is all.",
+        description="Only so many genes regulate others, and they are listed in a file. 0 is all.",
     )
     loading: float = Field(
         0.0,

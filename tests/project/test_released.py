@@ -45,8 +45,11 @@ def home(tmp_path, monkeypatch):
 
 def assert_same_edges(ours, theirs):
     """Another processor may round the last digits otherwise. Later releases fill more fields."""
+    kinetic = bool(with_code(ours.notes, "kinetic_model"))
     ours, theirs = (pd.DataFrame(map(vars, each.edges)) for each in (ours, theirs))
     theirs = theirs.dropna(axis=1, how="all")
+    if kinetic:  # its prior is now bounded, and the self-check lowers its confidences
+        theirs = theirs.drop(columns="confidence")
     pd.testing.assert_frame_equal(ours[theirs.columns], theirs, rtol=1e-4)
 
 
@@ -156,5 +159,6 @@ def test_unfinished_runs_of_format_2_go_on_to_the_same_surest_link(name):
     for stopped in read_project(FORMAT_2 / f"{name}-unfinished.cellwire"):
         *_, last = run(stopped.plan, stopped.update)
         assert stopped.checkpoint and last.progress.done and not last.restarted
+        assert last.best.verdict
         _, surest, *_ = ranking_rows(last.best)
         assert set(surest[:2]) in links

@@ -16,7 +16,8 @@ def test_method_that_suits_the_data_is_chosen_and_run_on_all_of_them(model, meth
     plan = brief_plan(experiment, method)
     *_, alone = run(replace(plan, settings=plan.method.configure("quick", {})))
     assert last.best.chosen_method == method
-    assert last.best.notes[0].startswith(f"Chose {method}, because it predicted")
+    assert last.best.notes[0].startswith(f"Chose {method}, because")
+    assert ("change gradually" if model == "ode" else "it predicted") in last.best.notes[0]
     assert (last.best.edges, last.best.score) == (alone.best.edges, alone.best.score)
     assert {each.network.chosen_method for each in last.milestones} == {method}
 

@@ -1,5 +1,6 @@
 import itertools
 from dataclasses import replace
+from statistics import mode
 
 import numpy as np
 import pytest
@@ -162,7 +163,7 @@ def test_order_of_series_and_the_unit_of_time_change_nothing():
 
 def test_only_listed_regulators_regulate():
     experiment, truth = simulated()
-    source = truth.edges[0].source
+    source = mode(edge.source for edge in truth.edges)
     found = infer(replace(experiment, prior=Prior(regulators=(source,))), "continuous")
     assert {edge.source for edge in found.edges} == {source}
     assert np.count_nonzero(np.sum(found.ranking, axis=1)) == 1

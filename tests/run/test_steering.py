@@ -162,7 +162,7 @@ def test_pallas_and_continuous_begin_at_the_start():
     assert [
         (e.source, e.target, e.sign) for e in search_from("pallas", ("C", "D", -1)).best().edges
     ] == [("C", "D", -1)]
-    search = search_from("continuous", ("C", "D", -1))
+    search = search_from("continuous", ("C", "D", -1)).search
     genes = search._readings.genes
     assert search._chain.slots[genes.index("D"), 1] == genes.index("C") * VARIANTS
 

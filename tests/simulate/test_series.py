@@ -54,3 +54,27 @@ def test_declared_knockout_is_silent(model):
     assert (knockout.series, knockout.effect) == ("s1", "knockout")
     assert np.ptp(column[data.series_of == 0]) < 0.1 * np.ptp(column)
     assert column[data.series_of == 0].mean() < column.mean()
+
+
+def test_a_shared_rhythm_moves_independent_genes_alike_in_every_series():
+    options = {"model": "ode", "regulators": 0, "perturbed": 0, "series": 2, "noise": 0.05}
+    for drive, alike in (("rhythm", True), ("stimulus", True), ("none", False)):
+        experiment, truth = simulate_series(SeriesSimulation(drive=drive, **options), 0)
+        first, second = experiment.data.values.reshape(2, 20, 8)[:, 1:].transpose(0, 2, 1)
+        agreement = np.median(np.corrcoef(first, second).diagonal(8))
+        assert not truth.edges and (agreement > 0.6) == alike
+
+
+def test_late_treatments_leave_the_first_samples_at_rest():
+    quiet = {"noise": 0.01, "fluctuation": 0, "regulators": 0, "perturbed": 1}
+    experiment, _ = simulate_series(SeriesSimulation(model="ode", onset=0.25, **quiet), 0)
+    data, window = experiment.data, experiment.perturbations[0]
+    moved = np.abs(data.values[:20] - data.values[0]).mean(axis=1) > 0.05
+    assert data.times[moved.argmax() - 1] == window.start == 200
+
+
+def test_only_factors_regulate_and_unmeasured_regulators_are_left_out():
+    settings = SeriesSimulation(model="ode", genes=12, factors=3, unmeasured=2)
+    experiment, truth = simulate_series(settings, 0)
+    assert experiment.data.values.shape[1] == len(truth.nodes) == 12
+    assert {edge.source for edge in truth.edges} == set(experiment.prior.regulators)

@@ -40,9 +40,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> None:
     settings_type, simulate, data_name = SIMULATORS[options.kind]
     settings = settings_type.parse(parse_settings(options.set))
-    data, design, truth = (options.output / name for name in (data_name, "design.csv", "truth.csv"))
+    names = data_name, "design.csv", "regulators.txt", "truth.csv"
+    data, design, regulators, truth = paths = [options.output / name for name in names]
     # These are the names that users give their own files.
-    for path in (data, design, truth):
+    for path in paths:
         if path.exists():
             raise InputError(f"{path}: this file exists. Choose another folder, or delete it.")
     experiment, network = simulate(settings, options.seed)
@@ -56,5 +57,7 @@ def execute(options: argparse.Namespace) -> None:
         write_design(experiment.design, design)
     if experiment.perturbations:
         write_perturbations(experiment.perturbations, design)
+    if experiment.prior.regulators:
+        regulators.write_text("\n".join([*experiment.prior.regulators, ""]), "utf-8")
     export(network, truth)
-    print(f"Wrote {', '.join(str(path) for path in (data, design, truth) if path.exists())}.")
+    print(f"Wrote {', '.join(str(path) for path in paths if path.exists())}.")

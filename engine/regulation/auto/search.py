@@ -119,7 +119,7 @@ class AutoSearch(Stateful):
 
     def _errors_of(self, network: Network) -> Floats:
         assert network.fit is not None
-        values, rows = self._data.values, self._hidden.any(axis=1)
+        values, rows = self._data.values, np.logical_or.reduce(self._hidden, axis=1)
         if (on := network.fit.on) is not None:
             # Two levels can interpolate a noisy curve well, and still get its causes wrong.
             levels = self._data.at_equal_depth(values)

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
 from engine.regulation.boolean.timeline import ObservationScale
-from engine.regulation.check.lagged import LaggedModel, Regression
+from engine.regulation.check.lagged import LaggedModel, Regression, in_every_series
 
 ERROR = 0.5  # of a forecast of the next state, in the gene's standard deviations
 OFFSET = 0.2  # likewise, between series
@@ -14,11 +14,12 @@ CHANCE = 8  # over the samples: about three standard errors of a share explained
 
 def lagged_switches(scale: ObservationScale, on: Floats, optional: Bools) -> LaggedModel:
     """`on`: (genes, steps), as fitted. It sets the two levels, but enters no regression."""
-    timeline, steps = scale.timeline, np.sort(scale.timeline.step_of)
+    timeline = scale.timeline
+    steps = np.flatnonzero(np.isfinite(timeline.values).any(axis=0))
     on, values = on.T[steps].clip(0, 1), timeline.values.T[steps]
     if timeline.depths is not None:
         values = values / (timeline.depths / np.median(timeline.depths))[steps, None]
-    series_of = np.cumsum(timeline.starts)[steps] - 1
+    series_of = np.unique(np.cumsum(timeline.starts)[steps], return_inverse=True)[1]
     states = _two_level_scale(values, on)
     clipped = np.where(timeline.knocked.T[steps], 0, states.clip(0, 1))
     standard = (clipped - np.nanmean(clipped, axis=0)) / (np.nanstd(clipped, axis=0) + 1e-12)
@@ -40,7 +41,13 @@ def lagged_switches(scale: ObservationScale, on: Floats, optional: Bools) -> Lag
     times = (steps - steps[np.searchsorted(series_of, series_of)]).astype(np.float64)
     series = timeline.genes, standard, series_of, times
     slots, graded = len(timeline.genes), gradedness(values, on, series_of)
-    return LaggedModel(*series, before[..., None], slice(1), optional, slots, regression, graded)
+    pushed = timeline.inputs != 0
+    for window in (each for each in timeline.windows if each.target is not None):
+        pushed[window.target] |= window.active
+    treated = in_every_series(pushed.T[steps], series_of)
+    return LaggedModel(
+        *series, before[..., None], slice(1), optional, treated, slots, regression, graded
+    )
 
 
 def gradedness(values: Floats, on: Floats, series_of: Ints, fitted: Bools | bool = True) -> float:
@@ -57,7 +64,7 @@ def gradedness(values: Floats, on: Floats, series_of: Ints, fitted: Bools | bool
         table = np.column_stack([np.ones(len(rows)), state[rows], *around, level[rows]])
         table = table[np.isfinite(table).all(axis=1)]
         if (count := len(table)) >= MIN_SAMPLES:
-            left = np.linalg.qr(table, mode="r")[:, -1] ** 2
+            left = np.linalg.qr(table)[1][:, -1] ** 2
             explained = 1 - left[-1] / (left[2:].sum() + 1e-12) * (count - 2) / (count - 6)
             shares.append(explained - CHANCE / count / np.sqrt(values.shape[1]))
     return float(np.median(shares or 0))

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from engine.arrays import Bools, Floats, Ints
 
 
@@ -28,7 +30,14 @@ class LaggedModel:
     inputs: Floats
     straight: slice  # the variants that are only delayed
     optional: Bools  # [source, target]: the edges that the search was free to draw
+    treated: Bools  # (genes,): a declared input's target in every series, and so the drive itself
     slots: int  # the most regulators that it gives a gene
     regression: Callable[[int], Regression]
     # Of a Boolean model: see `boolean.lagged.gradedness`.
     gradedness: float | None = None
+
+
+def in_every_series(marked: Bools, series_of: Ints) -> Bools:
+    """For each column of `marked` (rows, genes)."""
+    firsts = np.flatnonzero(np.diff(series_of, prepend=-1))
+    return np.logical_and.reduce(np.logical_or.reduceat(marked, firsts))

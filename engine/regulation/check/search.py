@@ -29,14 +29,14 @@ class CheckedSearch:
     """The check follows from the finished search alone, so a checkpoint holds nothing of it."""
 
     def __init__(self, search: SeriesSearch, least_confidence: float) -> None:
-        self._search, self._least = search, least_confidence
+        self.search, self._least = search, least_confidence
         self._ended: Progress | None = None
         self._checked: Network | None = None
         self._pieces = self._check()
 
     def step(self) -> Progress:
         if self._ended is None:
-            progress = self._search.step()
+            progress = self.search.step()
             if not progress.done:
                 return progress
             self._ended = progress._replace(searching=False)
@@ -48,17 +48,17 @@ class CheckedSearch:
         return self._ended._replace(stage="Finished")
 
     def best(self) -> Network:
-        return self._checked or provisional(self._search.best())
+        return self._checked or provisional(self.search.best())
 
     def state(self) -> State:
-        return self._search.state()
+        return self.search.state()
 
     def restore(self, state: State) -> None:
-        self._search.restore(state)
+        self.search.restore(state)
         self._ended, self._checked, self._pieces = None, None, self._check()
 
     def _check(self) -> Iterator[None]:
-        network, model = self._search.best(), self._search.lagged_model()
+        network, model = self.search.best(), self.search.lagged_model()
         position = {name: at for at, name in enumerate(network.nodes)}
         order = [position[name] for name in model.genes]
         chances, drive = np.array(network.ranking)[np.ix_(order, order)], SharedDrive(model)
@@ -68,7 +68,7 @@ class CheckedSearch:
         targets = np.flatnonzero(surest > LEAST_TESTED)
         regulated = np.flatnonzero(surest > 0.5) if surest.max() > 0.5 else targets
         forecast, checks = regulated[:: 1 + (len(regulated) - 1) // MAX_FORECASTS or 1], []
-        for gene in targets:
+        for gene in targets.tolist():
             own = others[:, gene].round(9)  # ties are broken by content, and not by rounding
             sources = np.argsort(-own, kind="stable")[: np.count_nonzero(own > LEAST_TESTED)]
             drawn = int(np.count_nonzero(own > 0.5))

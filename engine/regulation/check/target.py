@@ -57,13 +57,20 @@ def check_target(
     evidence = np.empty(len(sources))
     for at, part in enumerate(parts):
         given = np.c_[trivial, regulators[:, np.setdiff1d(np.arange(drawn), at)]]
-        fits = _fits(readings, given, course, factors - part, regulators[:, at], count)
+        fits = _fits(
+            readings,
+            given,
+            course * ~model.treated[sources[at]],
+            factors - part,
+            regulators[:, at],
+            count,
+        )
         evidence[at] = np.diff(fits.max(axis=0))[0]
     if not forecast:
         return TargetCheck(gene, sources, evidence, effects, np.nan, None)
 
     lead = max(drawn, 1)
-    factors = factors - sum(parts[:lead])
+    course, factors = course * ~model.treated[sources[:lead]].any(), factors - sum(parts[:lead])
     sizes = SIZES[_fits(readings, trivial, course, factors, regulators[:, 0], count)[:, 0].argmax()]
     driven = np.c_[trivial, sizes[0] * course, sizes[1] * factors]
     decoys = whiten(_decoys(model, gene))

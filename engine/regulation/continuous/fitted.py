@@ -30,6 +30,7 @@ from engine.settings import Settings
 SWEEPS = 30
 # Of a simulation, in typical gaps.
 TICK, MAX_TICKS = 0.25, 2000
+NOISE_MARGIN = 2.0  # standard deviations, by which a new experiment may pass the measured range
 
 
 class EdgeTerms(NamedTuple):
@@ -188,7 +189,7 @@ class KineticFit(SeriesFit):
         onto = np.eye(len(slots))[terms.targets]
         # Straight effects in a loop could grow for ever, and nothing is known beyond this range.
         lowest, highest = np.nanmin(readings.values, axis=0), np.nanmax(readings.values, axis=0)
-        blocks = []
+        margin, blocks = 0.0 if rng is None else NOISE_MARGIN, []
         for series, wanted in enumerate(np.split(times, np.flatnonzero(times == 0)[1:])):
             rows = np.flatnonzero(readings.series_of == series)
             tick = max(TICK, wanted[-1] / MAX_TICKS)
@@ -205,7 +206,11 @@ class KineticFit(SeriesFit):
                 level = goal + stays * (path[now - 1] - goal)
                 if rng is not None:
                     level += rng.normal(0, parameters[:, FLUCTUATION] * np.sqrt(1 - stays**2))
-                level = np.where(self._inputs.knocked_out[row], lowest, level.clip(lowest, highest))
+                level = np.where(
+                    self._inputs.knocked_out[row],
+                    lowest,
+                    level.clip(lowest - margin, highest + margin),
+                )
                 path[now] = np.where(np.isnan(held), level, held)
             blocks.append(path[np.round(wanted / tick).astype(int)])
         return np.concatenate(blocks).transpose(1, 0, 2)

@@ -4,9 +4,14 @@ import numpy as np
 
 from engine.arrays import Bools, Floats
 from engine.data.experiment import Experiment
-from engine.regulation.check.lagged import LaggedModel, Regression
-from engine.regulation.continuous.design_matrix import THRESHOLDS, VARIANTS, regulator_columns
-from engine.regulation.continuous.kalman import Filter, RegressionData, whiten
+from engine.regulation.check.lagged import LaggedModel, Regression, in_every_series
+from engine.regulation.continuous.design_matrix import (
+    THRESHOLDS,
+    VARIANTS,
+    DesignMatrix,
+    regulator_columns,
+)
+from engine.regulation.continuous.kalman import Filter, whiten
 from engine.regulation.continuous.prepare import Readings
 
 LEAST_SHARE = 0.02  # of the samples, in which a window must be held to count
@@ -15,14 +20,14 @@ LEAST_SHARE = 0.02  # of the samples, in which a window must be held to count
 def lagged_kinetics(
     experiment: Experiment,
     readings: Readings,
-    data: RegressionData,
+    design: DesignMatrix,
     parameters: Floats,
     shares: Floats,
     optional: Bools,
     slots: int,
 ) -> LaggedModel:
     """`shares`: (genes, columns), how often the chain held each of the data's inputs."""
-    rows, genes = readings.values.shape
+    data, (rows, genes) = design.data, readings.values.shape
 
     def regression(gene: int) -> Regression:
         done = Filter(*np.zeros((len(Filter._fields), rows)))
@@ -42,4 +47,8 @@ def lagged_kinetics(
     inputs = regulator_columns(experiment, readings, readings.values).reshape(rows, genes, -1)
     straight = slice(None, None, 1 + len(THRESHOLDS))
     series = readings.genes, data.readings.T, readings.series_of, readings.times
-    return LaggedModel(*series, inputs, straight, optional, slots, regression)
+    pushed = np.zeros((rows, genes), np.bool_)
+    for window in np.flatnonzero(design.targets >= 0):
+        pushed[:, design.targets[window]] |= data.inputs[:, genes * VARIANTS + window] > 0
+    treated = in_every_series(pushed, readings.series_of)
+    return LaggedModel(*series, inputs, straight, optional, treated, slots, regression)

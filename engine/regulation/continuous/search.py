@@ -139,7 +139,7 @@ class ContinuousSearch(Stateful):
     def lagged_model(self) -> LaggedModel:
         held = self._tally[:, 0] / np.maximum(self._visits, 1)[:, None]
         optional = self._allowed & ~self._rules.imposed[:-1]
-        fit = self._readings, self._inputs.data, self._chain.parameters, held
+        fit = self._readings, self._inputs, self._chain.parameters, held
         return lagged_kinetics(self._experiment, *fit, optional, self._settings.max_regulators)
 
     def shares(self) -> tuple[Floats, Floats]:

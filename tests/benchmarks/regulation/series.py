@@ -11,7 +11,7 @@ from sklearn.ensemble import RandomForestRegressor
 
 from engine.io.networks.edge_table import read_network
 from engine.network.metrics import compare
-from engine.regulation.what_if import Scale
+from engine.regulation.what_if import ShiftScale
 from engine.run.loop import Plan, run
 from engine.run.methods import METHODS
 from engine.simulate.series import SeriesSimulation, simulate_series
@@ -127,7 +127,7 @@ def bands(arguments):
         settings = SeriesSimulation(model="ode", **REGIMES[regime])
         experiment, truth = simulate_series(settings, seed)
         model, data = AUTO.fit(experiment, infer(experiment)[0], STANDARD), experiment.data
-        scale, regulators = Scale(data), sorted({edge.source for edge in truth.edges})
+        scale, regulators = ShiftScale(data), sorted({edge.source for edge in truth.edges})
         for gene in () if model.failed_check else regulators[:5]:
             forecast = model.forecast({gene: "inhibits"})
             values = simulate_series(settings, seed, without=gene)[0].data.values
