@@ -138,7 +138,7 @@ def _chance_of_missed_path(network: Network, changes: Changes) -> Floats:
             reached = np.where(held, 1, 1 - (1 - reached[:, None] * chances).prod(axis=0))
         return reached
 
-    return reach(np.maximum(drawn, network.ranking or 0)) - reach(drawn)
+    return np.subtract(reach(np.maximum(drawn, network.ranking or 0)), reach(drawn))
 
 
 def _most_moved(data: Series, changes: Changes, overall: Shifts) -> tuple[str, ...]:

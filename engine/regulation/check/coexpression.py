@@ -42,7 +42,7 @@ def lagged_correlations(model: LaggedModel, course: Floats) -> Lagged:
 def alike_groups(model: LaggedModel, shown: Bools) -> list[list[int]]:
     """Regulators whose curves all correlate closely, if one of them is among the `shown`."""
     others = ~np.eye(len(model.genes), dtype=np.bool_)
-    curves, left = model.inputs[:, :, 0], (model.optional & others).any(axis=1)
+    curves, left = model.inputs[:, :, 0], (model.optional & others).sum(axis=1) > 0
     closeness, groups = np.abs(_correlation(curves, curves)), []
     for first in np.flatnonzero(shown & left):
         group = [int(first)] if left[first] else []

@@ -38,7 +38,7 @@ def check_target(
 ) -> TargetCheck:
     """`sources`: the likeliest first, of which so many are `drawn` in the network."""
     readings, weights, fixed, whiten = model.regression(gene)
-    count, (rows, _, variants) = np.count_nonzero(weights), model.inputs.shape
+    count, (rows, _, variants) = int(np.count_nonzero(weights)), model.inputs.shape
     offered = whiten(model.inputs[:, sources].reshape(rows, -1)).reshape(rows, -1, variants)
     regulators, picked = np.empty((rows, len(sources))), []
     for at in range(len(sources)):
@@ -80,7 +80,7 @@ def check_target(
     forecasts = trivial, driven, np.c_[trivial, regulators[:, :lead]]
     folds = model.series_of % MAX_FOLDS
     own, shared, network = (_left_out(each, fixed.shape[1], readings, folds) for each in forecasts)
-    errors = Errors(own, shared, network, int(count))
+    errors = Errors(own, shared, network, count)
     return TargetCheck(gene, sources, evidence, effects, best_decoy, errors)
 
 
@@ -102,7 +102,8 @@ def _decoys(model: LaggedModel, gene: int) -> Floats:
 
 
 def _ridge(columns: Floats, readings: Floats) -> Floats:
-    return np.linalg.solve(columns.T @ columns + np.eye(columns.shape[1]), columns.T @ readings)
+    precision = columns.T @ columns + np.eye(columns.shape[1])
+    return np.linalg.solve(precision, columns.T @ readings).astype(np.float64, copy=False)
 
 
 def _evidence(readings: Floats, given: Floats, offered: Floats, count: int) -> Floats:
