@@ -10,7 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from engine.analysis.questions import model_of
 from engine.data.design import controls_of, targeted
@@ -19,7 +18,7 @@ from engine.load.load import load
 from engine.load.request import LoadRequest
 from engine.simulate.cascades import CascadeSimulation, simulate_cascades
 from engine.simulate.snapshots import SnapshotSimulation, simulate_snapshots
-from tests.benchmarks.product.workbench import result_of
+from tests.benchmarks.product.workbench import result_of, run_parts
 from tests.searching import sachs
 
 CLEARLY_WORSE = 1.25
@@ -145,18 +144,12 @@ def real(arguments):
 
 
 def main():
-    parts = (simulated, drifting, real)
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=[part.__name__ for part in parts])
     parser.add_argument("--method", default="abc-rl")
     parser.add_argument("--preset", default="standard")
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[4] / "shared/data")
-    arguments = parser.parse_args()
-    threadpool_limits(1)
-    for part in parts:
-        if not arguments.only or part.__name__ in arguments.only:
-            part(arguments)
+    run_parts(parser, simulated, drifting, real)
 
 
 if __name__ == "__main__":

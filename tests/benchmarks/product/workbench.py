@@ -112,18 +112,21 @@ def evidence(arguments):
         print(f"{label}: {fitting:.0f} ms to fit once, then at most {max(edges):.0f} ms an edge")
 
 
-def main():
-    parts = (next_experiment, false_differences, sufficiency, evidence)
-    parser = argparse.ArgumentParser(description=__doc__)
+def run_parts(parser, *parts):
     parser.add_argument("--only", nargs="+", choices=[part.__name__ for part in parts])
-    parser.add_argument(
-        "--data", type=Path, default=Path(__file__).parents[4] / "shared/data/sachs"
-    )
     arguments = parser.parse_args()
     threadpool_limits(1)
     for part in parts:
         if not arguments.only or part.__name__ in arguments.only:
             part(arguments)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--data", type=Path, default=Path(__file__).parents[4] / "shared/data/sachs"
+    )
+    run_parts(parser, next_experiment, false_differences, sufficiency, evidence)
 
 
 if __name__ == "__main__":
