@@ -133,9 +133,9 @@ def _chance_of_missed_path(network: Network, changes: Changes) -> Floats:
     held = np.isin(network.nodes, list(changes))
 
     def reach(chances: Floats) -> Floats:
-        chances, reached = chances * ~np.eye(len(held), dtype=np.bool_), held * 1.0
+        chances, reached = chances * ~np.eye(len(held), dtype=np.bool_), held.astype(np.float64)
         for _ in range(MAX_PATH):
-            reached = np.where(held, 1, 1 - (1 - reached[:, None] * chances).prod(axis=0))
+            reached[~held] = 1 - (1 - reached[:, None] * chances[:, ~held]).prod(axis=0)
         return reached
 
     return np.subtract(reach(np.maximum(drawn, network.ranking or 0)), reach(drawn))

@@ -18,7 +18,7 @@ class Lagged(NamedTuple):
 
     leading: Floats  # given the target's own present level
     together: Floats  # apart from the course that all series share
-    most: float  # that their sizes can add up to
+    weight: float  # of `together`
 
 
 def lagged_correlations(model: LaggedModel, course: Floats) -> Lagged:
@@ -36,7 +36,7 @@ def lagged_correlations(model: LaggedModel, course: Floats) -> Lagged:
     if len(counts) > 1:
         values = values - course @ np.linalg.lstsq(course, values)[0]
     together = weight * _correlation(values[rows], values[rows + 1])
-    return Lagged(LEADING_WEIGHT * partial.clip(-1, 1), together, LEADING_WEIGHT + weight)
+    return Lagged(LEADING_WEIGHT * partial.clip(-1, 1), together, weight)
 
 
 def alike_groups(model: LaggedModel, shown: Bools) -> list[list[int]]:

@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints
 from engine.network.network import Edge, Network
 from engine.network.shown import MOST_SHOWN
-from engine.regulation.check.coexpression import alike_groups, lagged_correlations
+from engine.regulation.check.coexpression import LEADING_WEIGHT, alike_groups, lagged_correlations
 from engine.regulation.check.findings import Findings
 from engine.regulation.check.lagged import LaggedModel
 
@@ -15,7 +15,7 @@ from engine.regulation.check.lagged import LaggedModel
 UNTESTED, UNCONFIRMED = 0.75, 0.5
 # From this share of the limit on, crowding takes from every edge.
 SOME_CROWDING = 0.75
-MOST_UNSUPPORTED = 0.4
+MOST_UNSUPPORTED = 0.3  # about how often the best of such candidates are right in real data
 
 
 def provisional(network: Network) -> Network:
@@ -50,9 +50,9 @@ def checked(
     by_coexpression = np.zeros(chances.shape, np.bool_)
     if findings.faults:
         np.fill_diagonal(together, 0)
-        # Cubed, since the model's middling chances say little once it has failed.
-        earned = MOST_UNSUPPORTED * (chances**3 + leading + together) / (1 + lagged.most)
-        by_coexpression = together > chances**3 + leading
+        by_model = _failed_model(chances * model.optional, lagged.weight) + leading
+        earned = MOST_UNSUPPORTED * (by_model + together) / (1 + LEADING_WEIGHT + lagged.weight)
+        by_coexpression = together > by_model
     else:
         earned = _lowered(chances, _kept(model, findings))
     confidence = np.where(model.optional, earned, chances)
@@ -88,6 +88,16 @@ def checked(
         candidates=tuple(edge_at(*pair) for pair in likeliest),
         alike=tuple(tuple(sorted(group, key=position.__getitem__)) for group in groups),
     )
+
+
+def _failed_model(chances: Floats, unresolved: float) -> Floats:
+    """What still ranks a pair: a high chance, and a source with many such targets.
+
+    The sampler's prior for hubs is bounded, so they count here, as far as time was resolved.
+    """
+    high = chances**3
+    targets = high.sum(axis=1, keepdims=True)
+    return high * np.sqrt((targets / (targets.max() + 1e-300) + unresolved) / (1 + unresolved))
 
 
 def _kept(model: LaggedModel, findings: Findings) -> Floats | float:
