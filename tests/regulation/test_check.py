@@ -3,7 +3,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import signal, stats
 
 from engine.analysis.edge_evidence import explain
 from engine.data.experiment import Experiment
@@ -176,3 +176,11 @@ def test_real_controls_give_no_edge(name, shared_data):
 def test_dream4_is_supported(shared_data):
     network = infer(real_courses.read(shared_data, real_courses.DREAM_10[1]), "continuous")
     assert network.verdict.status == "supported" and len(network.edges) > 4
+
+
+def test_a_cause_that_two_genes_share_at_once_is_no_sure_edge():
+    rng = np.random.default_rng(0)
+    hidden = signal.lfilter([1], [1, -0.7], rng.normal(size=(12, 15, 1)), axis=1)
+    network = infer(series_of(10 + hidden + rng.normal(0, 0.3, (12, 15, 3))), "continuous")
+    assert network.verdict.status == "unsupported" and not network.edges
+    assert any("same moments" in reason for reason in network.verdict.reasons)

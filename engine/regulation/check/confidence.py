@@ -15,6 +15,7 @@ from engine.regulation.check.lagged import LaggedModel
 UNTESTED, UNCONFIRMED = 0.75, 0.5
 # From this share of the limit on, crowding takes from every edge.
 SOME_CROWDING = 0.75
+MIN_COURSES = 2.5
 MOST_UNSUPPORTED = 0.3  # about how often the best of such candidates are right in real data
 
 
@@ -105,8 +106,8 @@ def _kept(model: LaggedModel, findings: Findings) -> Floats | float:
         return 1.0
     kept = UNCONFIRMED + (1 - UNCONFIRMED) * findings.confirmed
     kept *= np.interp(findings.crowding, (SOME_CROWDING, 1), (1, UNTESTED))
-    # Any one smooth course could be the work of something outside the network.
-    return kept.clip(max=UNTESTED) if findings.status == "unchecked" else kept
+    # One or two smooth courses, however often repeated, could be a stimulus's work.
+    return kept.clip(max=UNTESTED) if findings.series / model.repetition < MIN_COURSES else kept
 
 
 def _lowered(chances: Floats | float, kept: Floats | float) -> Floats:

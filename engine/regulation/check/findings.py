@@ -10,7 +10,7 @@ from engine.arrays import Floats
 from engine.names import counted
 from engine.network.verdict import Status, Verdict
 from engine.regulation.check.lagged import LaggedModel
-from engine.regulation.check.target import TargetCheck
+from engine.regulation.check.target import TargetCheck, unregulated_residuals
 
 # All limits were set on `tests/benchmarks/regulation/series_regimes.py`.
 LEAST_BAR = 3.0  # a log Bayes factor, where decoys are too few to set one
@@ -19,9 +19,13 @@ MOST_ERROR = 0.95  # of the better trivial forecast's
 UNCONFIRMED_BASE, UNCONFIRMED_A_SLOT, USUAL_SLOTS = 0.6, 0.28, 5
 # A network of which this share is confirmed is dense, and no misfit.
 MOSTLY_CONFIRMED = 0.5
+# With one series: the share of a gene's slots that may be filled, but at least so many regulators.
+MOST_FILLED, LEAST_LIMIT = 0.5, 1.2
 MAX_GRADEDNESS = 0.08
+# Of the residuals at an edge's two ends, beyond chance: for all edges, and to confirm one.
+MAX_CORRELATION, MAX_OWN_CORRELATION = 0.15, 0.25
 
-Fault = Literal["graded", "crowded", "nothing", "forecast"]
+Fault = Literal["graded", "crowded", "correlated", "nothing", "forecast"]
 VARY_THE_SERIES = (
     "Add series that differ: other stimuli, inhibitors, or knockouts of single regulators. Declare "
     "them in the design. More replicates of one course will not help."
@@ -39,12 +43,20 @@ class Findings:
         for each in checks:
             evidence[each.sources, each.gene] = each.evidence
             self.effects[each.sources, each.gene] = each.effects
-        self.confirmed = expit(evidence - self._bar)
+        squares, chance = _residual_correlations(model, checks)
+        self.confirmed = expit(evidence - self._bar) * (
+            squares < MAX_OWN_CORRELATION**2 + 6 * chance
+        )
         # A gene's own past is part of every forecast, so its effect on itself is not tested.
         np.fill_diagonal(self.confirmed, 1)
 
         inferred = chances * (model.optional & ~np.eye(len(chances), dtype=np.bool_))
         self._drawn = inferred > 0.5
+        drawn = max(int(self._drawn.sum()), 1)
+        self._correlation = float(np.sqrt(squares[self._drawn].sum() / drawn))
+        # The mean square, less its expectation and three standard errors were there no correlation.
+        excess = self._correlation**2 - chance * (1 + 3 * np.sqrt(2 / drawn))
+        self._correlated = excess > MAX_CORRELATION**2
         weights = inferred.max(axis=0) ** 2 + 1e-12  # so that silent genes do not dilute it
         self._regulators = float(np.average(inferred.sum(axis=0), weights=weights))
         self._unconfirmed = float(
@@ -55,6 +67,10 @@ class Findings:
         self.crowding = self._unconfirmed / (UNCONFIRMED_BASE + UNCONFIRMED_A_SLOT * slots)
         if model.gradedness is not None or self._unconfirmed < MOSTLY_CONFIRMED * self._regulators:
             self.crowding = 0.0
+        if model.gradedness is None and self.series == 1:
+            # Within one smooth course, a stand-in can be confirmed too.
+            most = max(MOST_FILLED * slots, LEAST_LIMIT)
+            self.crowding = max(self.crowding, self._regulators / most)
 
         errors = np.array([each.errors for each in checks if each.errors]).reshape(-1, 4)
         self._forecasts = len(errors)
@@ -75,6 +91,8 @@ class Findings:
             yield "graded"
         if self.crowding > 1:
             yield "crowded"
+        elif self._correlated:
+            yield "correlated"
         # Regulators were chosen on all series, which gains about what the best decoy does. That
         # bar is too high for switches, of which a regression sees only a part.
         by_chance = self._gain < self._bar and self._model.gradedness is None
@@ -88,10 +106,17 @@ class Findings:
         if "graded" in self.faults:
             yield "The genes change gradually, so a model of genes that are on or off does not fit."
         if "crowded" in self.faults:
+            some = "they" if self.series == 1 else f"{self._unconfirmed:.1f} of them"
             yield (
                 f"The model does not fit: it needs {self._regulators:.1f} regulators for a gene, "
-                f"and {self._unconfirmed:.1f} of them may only stand in for something that moves "
+                f"and {some} may only stand in for something that moves "
                 "many genes at once, such as a stimulus, a rhythm or an unmeasured regulator."
+            )
+        if "correlated" in self.faults:
+            yield (
+                "The model does not fit: linked genes depart from its forecasts at the same "
+                f"moments (r = {self._correlation:.2f}). They share a cause that was not measured, "
+                "or act on each other faster than they were sampled."
             )
         if "nothing" in self.faults:
             yield "No gene was found that helps to predict another's next sample."
@@ -127,5 +152,20 @@ class Findings:
             yield "Use the method continuous, or auto."
         elif self.status != "supported":
             yield VARY_THE_SERIES
-        if "nothing" in self.faults:
+        if {"nothing", "correlated"} & set(self.faults):
             yield "Check the times, and sample more often if genes change within one gap."
+
+
+def _residual_correlations(
+    model: LaggedModel, checks: Sequence[TargetCheck]
+) -> tuple[Floats, float]:
+    """[source, target]: their squares at the ends of the tested edges, and what chance gives."""
+    residuals = {each.gene: each.residuals for each in checks}
+    for gene in {int(source) for each in checks for source in each.sources} - set(residuals):
+        residuals[gene] = unregulated_residuals(model, gene)
+    squares = np.zeros(model.optional.shape)
+    for each in checks:
+        sources, own = np.array([residuals[source] for source in each.sources]), each.residuals
+        sizes = (sources**2).sum(axis=1) * (own @ own) + 1e-300
+        squares[each.sources, each.gene] = (sources @ own) ** 2 / sizes
+    return squares, 1 / max(np.isfinite(model.values).sum(axis=0).mean(), 1)

@@ -35,6 +35,7 @@ class LaggedModel:
     regression: Callable[[int], Regression]
     # Of a Boolean model: see `boolean.lagged.gradedness`.
     gradedness: float | None = None
+    repetition: float = 1.0  # how many series run alike, on average
 
 
 def in_every_series(marked: Bools, series_of: Ints) -> Bools:

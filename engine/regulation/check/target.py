@@ -29,6 +29,7 @@ class TargetCheck(NamedTuple):
     sources: Ints
     evidence: Floats  # log Bayes factors, beyond the drive and the other regulators
     effects: Floats  # in standard deviations
+    residuals: Floats  # (rows,): what all these regulators leave
     best_decoy: float  # the same evidence; NaN if none was tried
     errors: Errors | None
 
@@ -51,6 +52,7 @@ def check_target(
         effects[at] = _ridge(np.c_[regulators[:, kept], fixed], readings)[min(at, drawn)]
     effects *= model.inputs[:, sources, picked].std(axis=0)
 
+    residuals = _left(np.c_[fixed, regulators], readings)
     trivial = np.c_[fixed, drive.own_past(gene) * weights[:, None]]
     course, factors = whiten(drive.course), whiten(drive.factors(np.array([gene])))
     parts = [whiten(drive.part_of(source)) for source in sources]
@@ -67,7 +69,7 @@ def check_target(
         )
         evidence[at] = np.diff(fits.max(axis=0))[0]
     if not forecast:
-        return TargetCheck(gene, sources, evidence, effects, np.nan, None)
+        return TargetCheck(gene, sources, evidence, effects, residuals, np.nan, None)
 
     lead = max(drawn, 1)
     course, factors = course * ~model.treated[sources[:lead]].any(), factors - sum(parts[:lead])
@@ -76,12 +78,17 @@ def check_target(
     decoys = whiten(_decoys(model, gene))
     best_decoy = _evidence(readings, np.c_[driven, regulators[:, :lead]], decoys, count).max()
     if not model.series_of[-1]:
-        return TargetCheck(gene, sources, evidence, effects, best_decoy, None)
+        return TargetCheck(gene, sources, evidence, effects, residuals, best_decoy, None)
     forecasts = trivial, driven, np.c_[trivial, regulators[:, :lead]]
     folds = model.series_of % MAX_FOLDS
     own, shared, network = (_left_out(each, fixed.shape[1], readings, folds) for each in forecasts)
     errors = Errors(own, shared, network, count)
-    return TargetCheck(gene, sources, evidence, effects, best_decoy, errors)
+    return TargetCheck(gene, sources, evidence, effects, residuals, best_decoy, errors)
+
+
+def unregulated_residuals(model: LaggedModel, gene: int) -> Floats:
+    regression = model.regression(gene)
+    return _left(regression.fixed, regression.readings)
 
 
 def _decoys(model: LaggedModel, gene: int) -> Floats:
@@ -106,10 +113,14 @@ def _ridge(columns: Floats, readings: Floats) -> Floats:
     return np.linalg.solve(precision, columns.T @ readings).astype(np.float64, copy=False)
 
 
+def _left(given: Floats, columns: Floats) -> Floats:
+    return columns - given @ _ridge(given, columns)
+
+
 def _evidence(readings: Floats, given: Floats, offered: Floats, count: int) -> Floats:
     """The log Bayes factor of adding each offered column."""
     both = np.c_[offered, readings]
-    left = both - given @ _ridge(given, both)
+    left = _left(given, both)
     squares, products = (both * left).sum(axis=0), readings @ left[:, :-1]
     precisions, unexplained = 1 + squares[:-1].clip(0), squares[-1] + 1
     return -(count * np.log1p(-(products**2) / precisions / unexplained) + np.log(precisions)) / 2
@@ -132,8 +143,7 @@ def _fits(
 
 def _left_out(columns: Floats, fixed: int, readings: Floats, folds: Ints) -> float:
     """The squared error. No forecast knows a series' own treatment: `fixed` columns are given."""
-    given, both = columns[:, :fixed], np.c_[columns[:, fixed:], readings]
-    both -= given @ _ridge(given, both)
+    both = _left(columns[:, :fixed], np.c_[columns[:, fixed:], readings])
     products, error = both.T @ both + np.eye(both.shape[1]), 1e-9
     for fold in np.unique(folds):
         left_out = both[folds == fold]

@@ -16,7 +16,7 @@ def fitted_levels(chain: Chain, data: RegressionData) -> tuple[Floats, float]:
         for gene in range(chain.genes)
     ]
     levels, likelihoods = zip(*fits, strict=True)
-    return np.column_stack(levels), sum(likelihoods) / np.isfinite(data.readings).sum()
+    return np.column_stack(levels), sum(likelihoods) / max(np.isfinite(data.readings).sum(), 1)
 
 
 def fit_gene(

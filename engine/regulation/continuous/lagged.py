@@ -51,4 +51,6 @@ def lagged_kinetics(
     for window in np.flatnonzero(design.targets >= 0):
         pushed[:, design.targets[window]] |= data.inputs[:, genes * VARIANTS + window] > 0
     treated = in_every_series(pushed, readings.series_of)
-    return LaggedModel(*series, inputs, straight, optional, treated, slots, regression)
+    return LaggedModel(
+        *series, inputs, straight, optional, treated, slots, regression, None, design.repetition
+    )
