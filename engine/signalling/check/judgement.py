@@ -14,7 +14,7 @@ from engine.signalling.score.mechanisms import MEDIAN_TO_DEVIATION
 CLEAR_FORECAST, CLEAR_ERROR = 0.5, 1.0
 STANDARD_ERRORS = 3.0
 # Tubes differ by drift alone, and errors are judged against that. No more than this is drift.
-MAX_DRIFT = 0.8
+MAX_DRIFT = 1.5
 MIN_EXPLAINED = 0.1
 DECOYS, BY_LUCK = 500, 0.02
 # Of the background, as a share of the typical link. In simulations that no treatment checks, sure

@@ -7,10 +7,15 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.signalling.score.prepare import Problem
+from engine.signalling.score.regression import RIDGE
+from engine.signalling.score.sufficient_stats import BENDS, gather
 
 MANY_CONDITIONS, MIN_REPEATS = 12, 3
 # No mean of a repeat is further from its group's: in standard deviations, or else standard errors.
 MAX_SHIFT, MAX_ERRORS = 0.6, 4.0
+# Where variables follow curves of each other, those direct the edges, and in simulations they do
+# it better with the conditions kept apart.
+CURVED, CELLS = 0.012, 30_000
 
 
 def find_repeats(problem: Problem) -> Ints | None:
@@ -32,4 +37,21 @@ def find_repeats(problem: Problem) -> Ints | None:
             totals[first] += totals[at]
             cells[first] += sizes[at]
     grouped = np.bincount(firsts)[firsts] >= MIN_REPEATS
-    return np.where(grouped, firsts, np.arange(len(sizes))) if grouped.any() else None
+    if not grouped.any() or _curvature(problem) > CURVED:
+        return None
+    return np.where(grouped, firsts, np.arange(len(sizes)))
+
+
+def _curvature(problem: Problem) -> float:
+    """The mean share of a variable's rest that curves of the others explain, beyond chance."""
+    size, sample = (
+        problem.size,
+        [cells[: CELLS // len(problem.cells) + 2] for cells in problem.cells],
+    )
+    counts = np.array(list(map(len, sample)), np.float64)
+    scatter = gather(sample, counts, curves=True, shapes=False).scatter.sum(axis=2)
+    scatter += RIDGE * np.eye(len(scatter))
+    own = np.column_stack([np.arange(size), size + np.arange(size * BENDS).reshape(size, BENDS)])
+    curved = np.linalg.inv(np.linalg.inv(scatter)[own[:, :, None], own[:, None]])[:, 0, 0]
+    shares = 1 - curved * np.diag(np.linalg.inv(scatter[:size, :size]))
+    return float(shares.mean() - BENDS * (size - 1) / (counts - 1).sum())
