@@ -71,7 +71,7 @@ def checked(
         arrows = adjacency & model.directed
         frail = (arrows & ~grounds.independences).sum() / max(arrows.sum(), 1)
         verdict = untested_verdict(found, noise, dependence, frail)
-        kept = _kept_unchecked(grounds, model.directed & ~adjacency, noise, dependence)
+        kept = _kept_unchecked(grounds, model.directed, adjacency, noise, dependence)
     if network.ranking is None:
         return replace(network, verdict=verdict)
 
@@ -86,12 +86,13 @@ def checked(
 
 
 def _kept_unchecked(
-    grounds: Grounds, by_drugs: Bools, noise: Background, dependence: float
+    grounds: Grounds, arrows: Bools, sloped: Bools, noise: Background, dependence: float
 ) -> Floats:
     """Noise that depends on its causes misleads about shapes, and about what conditions change."""
-    firm = by_drugs | (grounds.independences if dependence > DEPENDENT else grounds.any)
+    firm = (arrows & ~sloped) | (grounds.independences if dependence > DEPENDENT else grounds.any)
+    frail = arrows & ~firm  # of two opposite edges, either makes the pair so
     return np.where(
-        firm | firm.T,
+        (firm | firm.T) & ~(frail | frail.T),
         UNCONFIRMED if noise.share > NOTICEABLE else 1,
         DOUBTED if dependence > DEPENDENT else UNCONFIRMED,
     )
