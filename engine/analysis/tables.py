@@ -26,7 +26,7 @@ Cell = str | float | int | bool | None
 MARKED = 0.5  # a log2 fold change, or else standard deviations
 MAX_NAMED = 6
 FAILED = "The network failed its self-check"
-BASES = {"measured": "measured", "network": "a forecast from the network"}
+ORIGINS = {"measured": "measured", "network": "a forecast from the network"}
 
 
 class AnswerTable(NamedTuple):
@@ -78,7 +78,10 @@ def _on_shifts(model: FittedModel, shifts: Shifts) -> str:
 def _on_courses(model: FittedModel, courses: Courses) -> str:
     is_forecast = courses.basis == "network"
     sentences = [_outcome(courses, model.network.nodes), *courses.remarks]
-    sentences.append(f"This is {BASES[courses.basis]}; low to high is a 90% band.")
+    band = "low to high is a 90% band"
+    if np.isnan(courses.overall.low).all():
+        band = "one series on each side gives no band, so chance is not ruled out"
+    sentences.append(f"This is {ORIGINS[courses.basis]}; {band}.")
     if courses.data.depths is not None:
         sentences.append("Counts are at equal depth.")
     return " ".join(sentences) + _caveat(model) * is_forecast
@@ -99,12 +102,12 @@ def _runaway(prediction: Shifts) -> str:
 
 
 def _outcome(prediction: Courses, nodes: Sequence[str]) -> str:
-    """Names the genes that move markedly, and the same way across the band."""
+    """Names the genes that move markedly, and the same way across the band if there is one."""
     overall, moved = prediction.overall, dict[str, list[str]](fall=[], rise=[])
     for name in prediction.most_moved:
         at = nodes.index(name)
         least = MARKED * (1 if prediction.in_folds else overall.deviations[at])
-        is_sure = overall.low[at] * overall.high[at] > 0
+        is_sure = overall.low[at] * overall.high[at] > 0 or np.isnan(overall.low[at])
         if name not in prediction.changes and is_sure and abs(overall.mean[at]) >= least:
             moved["rise" if overall.mean[at] > 0 else "fall"].append(name)
     parts = [

@@ -96,7 +96,9 @@ class SeriesFit(FittedModel):
         return self._by_series(expected, self.data.levels(node))
 
     def predict(self, changes: Changes, seed: int = 0) -> Courses | Withheld:
-        found = {name: treated_series(self.experiment, name, to) for name, to in changes.items()}
+        if together := treated_series(self.experiment, changes):
+            return measured_courses(self.data, changes, [together])
+        found = {name: treated_series(self.experiment, {name: to}) for name, to in changes.items()}
         treated = {name: series for name, series in found.items() if series}
         if changes and len(treated) == len(changes):
             return measured_courses(self.data, changes, list(treated.values()))

@@ -17,9 +17,10 @@ from engine.network.network import Network
 MIN_LEVEL = 0.01  # of a gene's mean level; a fold change from nothing would be endless
 EFFECTS = {"knockout": "inhibits", "inhibits": "inhibits", "activates": "activates"}
 # What the replayed networks leave out, as standard deviations of the band; set by the part
-# `bands` of `tests/benchmarks/regulation/series.py`. The model's form can be wrong, by this share
-# of the shift. And an edge that is not drawn may act, by this share of its target's range.
-FORM_ERROR, MISSED_EDGE = 0.3, 0.25
+# `bands` of `tests/benchmarks/regulation/series.py`. A shift can be too large by a share of itself,
+# and more often too small, since a knockout goes beyond the measured range.
+TOO_LARGE, TOO_SMALL = 0.3, 1.0
+MISSED_EDGE = 0.3  # what an edge that is not drawn may do, as a share of its target's range
 MAX_PATH = 4  # edges
 
 
@@ -40,51 +41,61 @@ class ShiftScale:
 
 
 class Treated(NamedTuple):
+    changes: Changes
     series: list[int]
     controls: list[int]  # which had the same other declared treatments
 
 
-def treated_series(experiment: Experiment, target: str, effect: str) -> Treated | None:
-    """The series with this change and the fewest others, if they have controls."""
+def treated_series(experiment: Experiment, changes: Changes) -> Treated | None:
+    """Series with these changes and the fewest others, all treated alike, if they have controls."""
     data = experiment.data
     assert isinstance(data, Series)
-    done: list[set[tuple[str, str | None]]] = [set() for _ in data.names]
+    done: list[set[tuple[str, str, float, float]]] = [set() for _ in data.names]
     for each in experiment.perturbations:
-        if each.target is not None:
-            done[data.names.index(each.series)].add((each.target, EFFECTS.get(each.effect or "")))
-    change = target, effect
-    usable = [own for own in done if change in own and own - {change} in done]
+        times = data.times[data.series_of == (series := data.names.index(each.series))]
+        # Whatever lasts throughout a series is alike, however long that was sampled.
+        start = each.start if each.start > times[0] else -np.inf
+        end = each.end if each.end < times[-1] else np.inf
+        done[series].add((each.target or "", each.effect or "", start, end))
+    wanted, usable = set(changes.items()), []
+    for own in done:
+        rest = {each for each in own if (each[0], EFFECTS.get(each[1])) not in wanted}
+        if len({each[0] for each in own - rest}) == len(changes) > 0 and rest in done:
+            usable.append((own, rest))
     if not usable:
         return None
-    own = min(usable, key=lambda each: (len(each), -done.count(each), sorted(map(str, each))))
-    return Treated(
-        *([at for at, e in enumerate(done) if e == kind] for kind in (own, own - {change}))
-    )
+    sides = min(usable, key=lambda each: (len(each[0]), -done.count(each[0]), sorted(each[0])))
+    return Treated(changes, *([at for at, e in enumerate(done) if e == side] for side in sides))
 
 
 def measured_courses(data: Series, changes: Changes, treated: list[Treated]) -> Courses:
-    """At the times of the first change's series. Further changes add their shifts."""
+    """At the times of the first treated series. Further ones add their shifts."""
     scale, shown = ShiftScale(data), _part(data, treated[0].series)
-    times, places = np.unique(_elapsed(shown), return_inverse=True)
-    courses = [
-        [np.array([_course(data, scale, series, times) for series in side]) for side in each]
-        for each in treated
-    ]
+    clock = _common_times(data, [at for each in treated for at in each.series + each.controls])
+    times, places = np.unique(
+        clock[np.isin(data.series_of, treated[0].series)], return_inverse=True
+    )
+
+    def courses_of(side: list[int]) -> Floats:
+        own = (data.series_of == series for series in side)
+        return np.array(
+            [_course(clock[rows], scale.apply(scale.levels[rows]), times) for rows in own]
+        )
+
+    courses = [[courses_of(each.series), courses_of(each.controls)] for each in treated]
     baseline, (shift, half) = _mean(courses[0][1]), _summed_shifts(courses)
     # Each series' mean over the times that it shares with the others.
     shared = np.where(np.isnan(shift), np.nan, 0)
     means = [[_mean((side + shared).swapaxes(0, 1)) for side in each] for each in courses]
     overall, margin = _summed_shifts(means)
     remarks = [
-        f"{name} was {'lowered' if effect == 'inhibits' else 'raised'} in "
-        f"{listed([data.names[at] for at in each.series], 4)}, against "
-        f"{listed([data.names[at] for at in each.controls], 4)}."
-        for (name, effect), each in zip(changes.items(), treated, strict=True)
+        f"That is from {listed([data.names[at] for at in each.series], 4)}, against "
+        f"{listed([data.names[at] for at in each.controls], 4)}"
+        f"{f', for {listed(list(each.changes))}' * (len(treated) > 1)}."
+        for each in treated
     ]
-    if len(changes) > 1:
+    if len(treated) > 1:
         remarks.append("The measured shifts were added up.")
-    if np.isnan(margin).all():
-        remarks.append("With one series on each side, there is no band.")
     curves = baseline, baseline + shift, baseline + shift - half, baseline + shift + half
     before, mean, low, high = (scale.undo(each)[places] for each in curves)
     shifts = Shifts(overall, overall - margin, overall + margin, scale.deviations)
@@ -104,24 +115,28 @@ def replayed_courses(
     free = ~np.isin(data.variables, list(changes))
     missed = free * MISSED_EDGE**2 * _chance_of_missed_path(network, changes)
 
-    error = free * (FORM_ERROR * (mean - baseline)) ** 2 + missed * (highest - lowest) ** 2
-    error += free * np.nanmean((baseline - scale.levels) ** 2, axis=0)
-    low, high = _widened(after, error)
+    error = missed * (highest - lowest) ** 2 + free * np.nanmean(
+        (baseline - scale.levels) ** 2, axis=0
+    )
+    low, high = _widened(after, free * (mean - baseline), error)
     # The band may pass the measured range, but no amount is negative.
     low = low.clip(0) if scale.in_folds else low
 
     moved = scale.apply(after.mean(axis=1)) - scale.apply(before.mean(axis=1))  # (draws, genes)
     shift, span = moved.mean(axis=0), scale.apply(highest) - scale.apply(lowest)
-    band = _widened(moved, free * (FORM_ERROR * shift) ** 2 + missed * span**2)
+    band = _widened(moved, free * shift, missed * span**2)
     overall = Shifts(shift, *band, scale.deviations)
     order = _most_moved(data, changes, overall)
     return Courses(data, baseline, mean, low, high, order, changes, overall, scale.in_folds)
 
 
-def _widened(draws: Floats, variance: Floats) -> tuple[Floats, Floats]:
+def _widened(draws: Floats, shift: Floats, variance: Floats) -> tuple[Floats, Floats]:
     mean, (low, high) = draws.mean(axis=0), np.quantile(draws, BAND, axis=0)
-    more = ndtri(BAND[1]) ** 2 * variance
-    return mean - np.sqrt((mean - low) ** 2 + more), mean + np.sqrt((high - mean) ** 2 + more)
+    below, above = (
+        ndtri(BAND[1]) ** 2 * (variance + (np.where(beyond, TOO_SMALL, TOO_LARGE) * shift) ** 2)
+        for beyond in (shift < 0, shift > 0)
+    )
+    return mean - np.sqrt((mean - low) ** 2 + below), mean + np.sqrt((high - mean) ** 2 + above)
 
 
 def _chance_of_missed_path(network: Network, changes: Changes) -> Floats:
@@ -163,17 +178,23 @@ def _mean(values: Floats) -> Floats:
     return np.where(counts, np.nansum(values, axis=0) / counts.clip(1), np.nan)
 
 
-def _course(data: Series, scale: ShiftScale, series: int, times: Floats) -> Floats:
-    """(times, genes), between the series' own samples; NaN beyond them."""
-    rows = data.series_of == series
-    own, course = _elapsed(data)[rows], np.full((len(times), len(data.variables)), np.nan)
-    for gene, values in enumerate(scale.apply(scale.levels[rows]).T):
-        if (known := np.isfinite(values)).any():
-            course[:, gene] = np.interp(times, own[known], values[known], np.nan, np.nan)
+def _course(own: Floats, values: Floats, times: Floats) -> Floats:
+    """(times, genes), between a series' `own` times; NaN beyond them."""
+    course = np.full((len(times), values.shape[1]), np.nan)
+    for gene, column in enumerate(values.T):
+        if (known := np.isfinite(column)).any():
+            course[:, gene] = np.interp(times, own[known], column[known], np.nan, np.nan)
     return course
 
 
-def _elapsed(data: Series) -> Floats:
+def _common_times(data: Series, series: list[int]) -> Floats:
+    """The samples' times if these series overlap on that clock, or else since each began."""
+    firsts, lasts = (
+        np.searchsorted(data.series_of, series),
+        np.searchsorted(data.series_of, series, "right") - 1,
+    )
+    if data.times[firsts].max() < data.times[lasts].min():
+        return data.times
     return data.times - data.times[np.searchsorted(data.series_of, data.series_of)]
 
 

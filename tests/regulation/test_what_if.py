@@ -5,8 +5,9 @@ import pytest
 from scipy import stats
 
 from engine.data.design import Perturbation
+from engine.data.series import Series
 from engine.interfaces.fitted_model import Withheld
-from engine.regulation.what_if import treated_series
+from engine.regulation.what_if import Treated, measured_courses, treated_series
 from engine.simulate.series import SeriesSimulation, simulate_series
 from tests.regulation.test_check import rhythms
 from tests.searching import brief_plan, infer
@@ -50,13 +51,40 @@ def test_a_failed_network_withholds_what_was_not_measured(treated):
         assert isinstance(treated.predict(changes), Withheld)
 
 
+def sides(experiment, windows, *genes):
+    windows = tuple(Perturbation(f"s{at}", *rest) for at, *rest in windows)
+    found = treated_series(
+        replace(experiment, perturbations=windows), dict.fromkeys(genes, "inhibits")
+    )
+    return found and (found.series, found.controls)
+
+
 def test_controls_had_the_same_other_treatments(treated):
     done = [(0, "g0"), (0, "g1"), (1, "g1"), (2, "g3"), (2, "g4")]
-    windows = tuple(Perturbation(f"s{at}", 0, 23, gene, "inhibits") for at, gene in done)
-    experiment = replace(treated.experiment, perturbations=windows)
-    assert treated_series(experiment, "g0", "inhibits") == ([0], [1])
-    assert treated_series(experiment, "g1", "inhibits") == ([1], [3, 4, 5, 6])
-    assert treated_series(experiment, "g3", "inhibits") is None
+    windows = [(at, 0, 23, gene, "inhibits") for at, gene in done] + [(6, 0, 10)]
+    assert sides(treated.experiment, windows, "g0") == ([0], [1])
+    assert sides(treated.experiment, windows, "g1") == ([1], [3, 4, 5])
+    assert sides(treated.experiment, windows, "g3") is None
+    assert sides(treated.experiment, windows, "g3", "g4") == ([2], [3, 4, 5])
+
+
+def test_other_drugs_or_times_are_no_replicates(treated):
+    windows = [(0, 0, 23, "g0", "knockout"), (1, -5, 99, "g0", "knockout")]
+    windows += [(2, 15, 23, "g0", "knockout"), (3, 0, 23, "g0", "inhibits")]
+    assert sides(treated.experiment, windows, "g0") == ([0, 1], [4, 5, 6])
+
+
+@pytest.mark.parametrize("later", [0, 1000])
+def test_series_are_compared_at_the_same_times(later):
+    """Only the control has time 0, or else the treated series ran on another day's clock."""
+    times = np.r_[np.arange(7.0), np.arange(1.0 if not later else 0, 7)]
+    series_of = (np.arange(len(times)) > 6) * 1
+    data = Series(
+        ("a", "b"), 50 + np.c_[times, times**2], ("wt", "ko"), series_of, times + later * series_of
+    )
+    changes = {"a": "inhibits"}
+    courses = measured_courses(data, changes, [Treated(changes, [1], [0])])
+    assert courses.mean == pytest.approx(courses.baseline) and np.isnan(courses.low).all()
 
 
 def test_forecasts_stay_in_the_measured_range_and_their_band_holds_a_true_knockout():

@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from engine.arrays import Floats
 from engine.names import counted
+from engine.network.shown import SURE_FROM
 from engine.network.verdict import Status, Verdict
 from engine.regulation.check.lagged import LaggedModel
 from engine.regulation.check.target import TargetCheck, unregulated_residuals
@@ -51,7 +52,7 @@ class Findings:
         np.fill_diagonal(self.confirmed, 1)
 
         inferred = chances * (model.optional & ~np.eye(len(chances), dtype=np.bool_))
-        self._drawn = inferred > 0.5
+        self._drawn = inferred > SURE_FROM
         drawn = max(int(self._drawn.sum()), 1)
         self._correlation = float(np.sqrt(squares[self._drawn].sum() / drawn))
         # The mean square, less its expectation and three standard errors were there no correlation.

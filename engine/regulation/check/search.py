@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import State
 from engine.interfaces.search import STEP_SECONDS, Progress, Search
 from engine.network.network import Network
+from engine.network.shown import SURE_FROM
 from engine.regulation.check.confidence import checked, provisional
 from engine.regulation.check.findings import Findings
 from engine.regulation.check.lagged import LaggedModel
@@ -66,12 +67,12 @@ class CheckedSearch:
         others = chances * ~np.eye(len(order), dtype=np.bool_)
         surest = others.max(axis=0)
         targets = np.flatnonzero(surest > LEAST_TESTED)
-        regulated = np.flatnonzero(surest > 0.5) if surest.max() > 0.5 else targets
+        regulated = np.flatnonzero(surest > SURE_FROM) if surest.max() > SURE_FROM else targets
         forecast, checks = regulated[:: 1 + (len(regulated) - 1) // MAX_FORECASTS or 1], []
         for gene in targets.tolist():
             own = others[:, gene].round(9)  # ties are broken by content, and not by rounding
             sources = np.argsort(-own, kind="stable")[: np.count_nonzero(own > LEAST_TESTED)]
-            drawn = int(np.count_nonzero(own > 0.5))
+            drawn = int(np.count_nonzero(own > SURE_FROM))
             checks.append(check_target(model, drive, gene, sources, drawn, gene in forecast))
             yield
         findings = Findings(model, chances, checks)
