@@ -13,20 +13,18 @@ from engine.analysis.power import PowerEstimate
 from engine.arrays import Floats
 from engine.data.series import Series
 from engine.interfaces.fitted_model import (
-    Changes,
     Courses,
     FittedModel,
     Prediction,
     Shifts,
     Withheld,
 )
-from engine.names import listed
+from engine.names import joined, listed
 
 Cell = str | float | int | bool | None
-MARKED = 0.5  # a log2 fold change, or else standard deviations
 MAX_NAMED = 6
 FAILED = "The network failed its self-check"
-ORIGINS = {"measured": "measured", "network": "a forecast from the network"}
+ORIGINS = {"measured": "from your measurements", "network": "a forecast from the network"}
 
 
 class AnswerTable(NamedTuple):
@@ -78,7 +76,7 @@ def _on_shifts(model: FittedModel, shifts: Shifts) -> str:
 def _on_courses(model: FittedModel, courses: Courses) -> str:
     is_forecast = courses.basis == "network"
     sentences = [_outcome(courses, model.network.nodes), *courses.remarks]
-    band = "low to high is a 90% band"
+    band = "the band is a 90% interval"
     if np.isnan(courses.overall.low).all():
         band = "one series on each side gives no band, so chance is not ruled out"
     sentences.append(f"This is {ORIGINS[courses.basis]}; {band}.")
@@ -102,28 +100,23 @@ def _runaway(prediction: Shifts) -> str:
 
 
 def _outcome(prediction: Courses, nodes: Sequence[str]) -> str:
-    """Names the genes that move markedly, and the same way across the band if there is one."""
-    overall, moved = prediction.overall, dict[str, list[str]](fall=[], rise=[])
-    for name in prediction.most_moved:
-        at = nodes.index(name)
-        least = MARKED * (1 if prediction.in_folds else overall.deviations[at])
-        is_sure = overall.low[at] * overall.high[at] > 0 or np.isnan(overall.low[at])
-        if name not in prediction.changes and is_sure and abs(overall.mean[at]) >= least:
-            moved["rise" if overall.mean[at] > 0 else "fall"].append(name)
+    moved = dict[str, list[str]](fall=[], rise=[])
+    for name in prediction.moved:
+        moved["rise" if prediction.overall.mean[nodes.index(name)] > 0 else "fall"].append(name)
     parts = [
         f"{listed(names, MAX_NAMED)} {verb}{'s' * (len(names) == 1)}"
         for verb, names in moved.items()
         if names
     ]
-    return f"{premise(prediction.changes)}: {'; '.join(parts) or 'no other gene clearly moves'}."
+    return f"{premise(prediction)}: {'; '.join(parts) or 'no other gene clearly moves'}."
 
 
-def premise(changes: Changes) -> str:
-    held = (
-        f"{name} held {'low' if effect == 'inhibits' else 'high'}"
-        for name, effect in changes.items()
-    )
-    return f"With {' and '.join(held)}"
+def premise(prediction: Courses) -> str:
+    """A drug need not lower its target's reading, so what was measured is not called held."""
+    measured = prediction.basis == "measured"
+    down, up = ("inhibited", "activated") if measured else ("held low", "held high")
+    changes = prediction.changes.items()
+    return "With " + joined([f"{name} {down if to == 'inhibits' else up}" for name, to in changes])
 
 
 def suggestion_table(model: FittedModel, suggestions: Sequence[Suggestion]) -> AnswerTable:

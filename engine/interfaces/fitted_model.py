@@ -67,7 +67,7 @@ class Shifts:
 class Courses:
     """(samples, nodes), for the rows of `data` and on their scale; counts at equal depth.
 
-    A measured answer's `data` may be the treated series alone. NaN stands for what is not known.
+    A measured answer's `data` is the treated series' mean course. NaN stands for what is not known.
     """
 
     data: Series
@@ -79,6 +79,7 @@ class Courses:
     changes: Changes
     overall: Shifts  # of each node's mean over all samples
     in_folds: bool  # whether `overall` is log2 of a ratio, and not a difference
+    moved: tuple[str, ...] = ()  # those of `most_moved` that are not held, and clearly move
     basis: PredictionBasis = "network"
     remarks: tuple[str, ...] = ()  # as in `Shifts`
 

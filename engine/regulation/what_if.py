@@ -1,17 +1,17 @@
 """What-if answers for time series: from the treated series if there are any, or else replayed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from engine.arrays import Floats
+from engine.arrays import Bools, Floats
 from engine.data.experiment import Experiment
 from engine.data.preprocess.transforms import is_logarithmic
 from engine.data.series import Series
 from engine.interfaces.fitted_model import BAND, Changes, Courses, Shifts
-from engine.names import listed
+from engine.names import joined, listed
 from engine.network.network import Network
 
 MIN_LEVEL = 0.01  # of a gene's mean level; a fold change from nothing would be endless
@@ -22,6 +22,9 @@ EFFECTS = {"knockout": "inhibits", "inhibits": "inhibits", "activates": "activat
 TOO_LARGE, TOO_SMALL = 0.3, 1.0
 MISSED_EDGE = 0.3  # what an edge that is not drawn may do, as a share of its target's range
 MAX_PATH = 4  # edges
+# In a gene's standard deviations: a marked shift at this quantile of the samples, and a mean shift
+# worth naming where there is one series on each side.
+MARKED, PEAK, UNREPLICATED = 0.5, 0.9, 1.0
 
 
 class ShiftScale:
@@ -69,39 +72,51 @@ def treated_series(experiment: Experiment, changes: Changes) -> Treated | None:
 
 
 def measured_courses(data: Series, changes: Changes, treated: list[Treated]) -> Courses:
-    """At the times of the first treated series. Further ones add their shifts."""
-    scale, shown = ShiftScale(data), _part(data, treated[0].series)
+    """One mean course, at the times of the first treated series. Further ones add their shifts."""
+    scale, first = ShiftScale(data), treated[0].series
     clock = _common_times(data, [at for each in treated for at in each.series + each.controls])
-    times, places = np.unique(
-        clock[np.isin(data.series_of, treated[0].series)], return_inverse=True
-    )
+    times, values = np.unique(clock[np.isin(data.series_of, first)]), scale.apply(scale.levels)
 
     def courses_of(side: list[int]) -> Floats:
         own = (data.series_of == series for series in side)
-        return np.array(
-            [_course(clock[rows], scale.apply(scale.levels[rows]), times) for rows in own]
-        )
+        return np.array([_course(clock[rows], values[rows], times) for rows in own])
 
     courses = [[courses_of(each.series), courses_of(each.controls)] for each in treated]
-    baseline, (shift, half) = _mean(courses[0][1]), _summed_shifts(courses)
+    baseline, (shift, error, freedom) = _mean(courses[0][1]), _summed_shifts(courses)
+    half = stdtrit(freedom, BAND[1]) * error
+    before, mean, low, high = (
+        scale.undo(baseline + e) for e in (0, shift, shift - half, shift + half)
+    )
+
     # Each series' mean over the times that it shares with the others.
     shared = np.where(np.isnan(shift), np.nan, 0)
     means = [[_mean((side + shared).swapaxes(0, 1)) for side in each] for each in courses]
-    overall, margin = _summed_shifts(means)
-    remarks = [
-        f"That is from {listed([data.names[at] for at in each.series], 4)}, against "
-        f"{listed([data.names[at] for at in each.controls], 4)}"
-        f"{f', for {listed(list(each.changes))}' * (len(treated) > 1)}."
-        for each in treated
-    ]
-    if len(treated) > 1:
-        remarks.append("The measured shifts were added up.")
-    curves = baseline, baseline + shift, baseline + shift - half, baseline + shift + half
-    before, mean, low, high = (scale.undo(each)[places] for each in curves)
+    overall, error, freedom = _summed_shifts(means)
+    margin = stdtrit(freedom, BAND[1]) * error
     shifts = Shifts(overall, overall - margin, overall + margin, scale.deviations)
+    # To be named, a gene must stand out among all, and not by a spread that is small by chance.
+    usual = np.median(error / scale.deviations) * scale.deviations
+    bar = stdtrit(freedom, 1 - BAND[0] / len(overall)) * np.maximum(error, usual)
+    clear = np.abs(overall) > np.where(freedom > 0, bar, UNREPLICATED * scale.deviations)
+
+    name = data.names[first[0]] if len(first) == 1 else f"mean of {len(first)} series"
+    depths = None if data.depths is None else np.ones(len(times))
+    shown = Series(data.variables, mean, (name,), np.zeros(len(times), np.int64), times, depths)
     order = _most_moved(data, changes, shifts)
     answer = shown, before, mean, low, high, order, changes, shifts, scale.in_folds
-    return Courses(*answer, "measured", tuple(remarks))
+    named = _marked(data, scale, order, changes, clear, shift)
+    return Courses(*answer, named, "measured", tuple(_sources(data, treated)))
+
+
+def _sources(data: Series, treated: list[Treated]) -> Iterator[str]:
+    def named(side: list[int]) -> str:
+        return joined([data.names[at] for at in side]) if len(side) < 3 else f"{len(side)} series"
+
+    if len(treated) > 1:
+        yield "No series had all of these changes, so their measured shifts were added up."
+    for each in treated:
+        which = f" for {listed(list(each.changes))}" * (len(treated) > 1)
+        yield f"Treated{which}: {named(each.series)}. Controls: {named(each.controls)}."
 
 
 def replayed_courses(
@@ -127,7 +142,9 @@ def replayed_courses(
     band = _widened(moved, free * shift, missed * span**2)
     overall = Shifts(shift, *band, scale.deviations)
     order = _most_moved(data, changes, overall)
-    return Courses(data, baseline, mean, low, high, order, changes, overall, scale.in_folds)
+    course = scale.apply(mean) - scale.apply(baseline)
+    named = _marked(data, scale, order, changes, overall.low * overall.high > 0, course)
+    return Courses(data, baseline, mean, low, high, order, changes, overall, scale.in_folds, named)
 
 
 def _widened(draws: Floats, shift: Floats, variance: Floats) -> tuple[Floats, Floats]:
@@ -161,8 +178,23 @@ def _most_moved(data: Series, changes: Changes, overall: Shifts) -> tuple[str, .
     return tuple(data.variables[at] for at in order)
 
 
-def _summed_shifts(sides: list[list[Floats]]) -> tuple[Floats, Floats]:
-    """For each change, the treated and the control series along axis 0. Also half the band."""
+def _marked(
+    data: Series,
+    scale: ShiftScale,
+    order: tuple[str, ...],
+    changes: Changes,
+    sure: Bools,
+    shifts: Floats,
+) -> tuple[str, ...]:
+    """The genes that surely move, and markedly at some time: a lost pulse hardly moves the mean."""
+    peaks = np.quantile(np.abs(np.nan_to_num(shifts)), PEAK, axis=0)
+    marked = set(np.compress(sure & (peaks >= MARKED * scale.deviations), data.variables))
+    return tuple(name for name in order if name in marked and name not in changes)
+
+
+def _summed_shifts(sides: list[list[Floats]]) -> tuple[Floats, Floats, Floats]:
+    """With standard errors and degrees of freedom. Each change's treated and control series
+    lie along axis 0."""
     shift = sum(_mean(treated) - _mean(controls) for treated, controls in sides)
     squares = sum(np.nansum((side - _mean(side)) ** 2, axis=0) for each in sides for side in each)
     counts = np.array([np.isfinite(side).sum(axis=0) for each in sides for side in each]).clip(1)
@@ -170,7 +202,7 @@ def _summed_shifts(sides: list[list[Floats]]) -> tuple[Floats, Floats]:
     weight = (1 / counts[::2]).sum(axis=0) + np.sqrt(1 / counts[1::2]).sum(axis=0) ** 2
     variance = squares / (counts - 1).sum(axis=0).clip(1)
     freedom = (counts[::2] - 1).sum(axis=0) + counts[1::2].max(axis=0) - 1
-    return np.asarray(shift), stdtrit(freedom, BAND[1]) * np.sqrt(variance * weight)
+    return np.asarray(shift), np.sqrt(variance * weight), freedom
 
 
 def _mean(values: Floats) -> Floats:
@@ -196,12 +228,3 @@ def _common_times(data: Series, series: list[int]) -> Floats:
     if data.times[firsts].max() < data.times[lasts].min():
         return data.times
     return data.times - data.times[np.searchsorted(data.series_of, data.series_of)]
-
-
-def _part(data: Series, series: list[int]) -> Series:
-    """These series, at the whole experiment's equal depth."""
-    rows = np.isin(data.series_of, series)
-    values, names = data.at_equal_depth(data.values)[rows], tuple(data.names[at] for at in series)
-    depths = None if data.depths is None else np.ones(rows.sum())
-    series_of = np.searchsorted(series, data.series_of[rows])
-    return Series(data.variables, values, names, series_of, data.times[rows], depths)

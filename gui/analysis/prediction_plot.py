@@ -61,13 +61,13 @@ class PredictionPlot(QWidget):
         # The titles are for exported figures. On screen the controls say as much.
         if not of_one:
             measure = "log2 fold change" if prediction.in_folds else "change"
-            self.shifts.title.setText(premise(prediction.changes))
+            self.shifts.title.setText(premise(prediction))
             self.shifts.set_labels(f"{kind} {measure}, over all samples", "")
             self.shifts.show_shifts(nodes, prediction.overall, measure)
             return
         gene, rows = self.genes.currentText(), data.series_of == self.series.currentIndex()
         series = self.series.currentText()
-        self.courses.title.setText(f"{premise(prediction.changes)}: {gene} in {series}")
+        self.courses.title.setText(f"{premise(prediction)}: {gene} in {series}")
         place, measured = (rows, nodes.index(gene)), data.levels(gene)[rows]
         course = TimeCourse(series, data.times[rows], measured, prediction.mean[place], None, ())
         band = prediction.low[place], prediction.high[place]

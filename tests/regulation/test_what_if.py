@@ -34,9 +34,9 @@ def test_a_treated_target_is_answered_by_its_series_and_student_s_interval(treat
     courses = treated.predict({"g0": "inhibits"})
     means = treated.data.values.reshape(7, 24, 6).mean(axis=1)
     low, high = stats.ttest_ind(means[:2], means[4:]).confidence_interval(0.9)
-    assert (courses.basis, courses.data.names) == ("measured", ("s0", "s1"))
+    assert (courses.basis, courses.data.names) == ("measured", ("mean of 2 series",))
     assert courses.overall.low == pytest.approx(low) and courses.overall.high == pytest.approx(high)
-    assert courses.most_moved[0] == "g2"
+    assert courses.moved == ("g2",)
     assert (courses.mean - courses.baseline)[:, 2] == pytest.approx(1, abs=0.3)
 
 

@@ -105,15 +105,19 @@ def _series(row: Record, data: Series) -> Sequence[str]:
     if name_key(text) in _EVERY and name_key(text) not in map(name_key, data.names):
         return data.names
     if name_key(text) not in map(name_key, data.names):
-        # "KO" stands for its replicates, "KO 1" and "KO_rep2".
-        group = [name for name in data.names if _spaced(text) in _spaced(name)]
+        # "KO" stands for "KO 1", "KO_rep2" and "EGF-KO", but not for "non-KO". Beside "WT+LPS",
+        # the hyphen in "WT-LPS" means without.
+        joiner = r"\+" if any("+" in name for name in data.names) else "-"
+        part = re.compile(rf"(?<! non)(?<! no)(?<! not){re.escape(_spaced(text, joiner))}")
+        group = [name for name in data.names if part.search(_spaced(name, joiner))]
         if group:
             return group
     return [match_name(text, data.names, "series", row.place)]
 
 
-def _spaced(name: str) -> str:
-    return f" {name_key(name).replace('_', ' ')} "
+def _spaced(name: str, joiner: str) -> str:
+    words = re.sub(rf"(?<=\w){joiner}(?=\w)", " ", name_key(name).replace("_", " "))
+    return f" {words} "
 
 
 def _targets(row: Record, genes: Sequence[str]) -> list[str | None]:

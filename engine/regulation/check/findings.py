@@ -28,9 +28,14 @@ MAX_CORRELATION, MAX_OWN_CORRELATION = 0.15, 0.25
 
 Fault = Literal["graded", "crowded", "correlated", "nothing", "forecast"]
 VARY_THE_SERIES = (
-    "Add series that differ: other stimuli, inhibitors, or knockouts of single regulators. Declare "
-    "them in the design. More replicates of one course will not help."
+    "Add series that differ, such as other stimuli, inhibitors, or knockouts of single regulators, "
+    "and declare them in the design. More replicates of one course will not help."
 )
+SINGLE_OUT = (
+    "Test the best candidates directly: inhibit or knock out one source at a time, and sample "
+    "soon after."
+)
+MANY_COURSES = 6  # beyond which more variety is not what is missing
 
 
 class Findings:
@@ -107,11 +112,10 @@ class Findings:
         if "graded" in self.faults:
             yield "The genes change gradually, so a model of genes that are on or off does not fit."
         if "crowded" in self.faults:
-            some = "they" if self.series == 1 else f"{self._unconfirmed:.1f} of them"
             yield (
-                f"The model does not fit: it needs {self._regulators:.1f} regulators for a gene, "
-                f"and {some} may only stand in for something that moves "
-                "many genes at once, such as a stimulus, a rhythm or an unmeasured regulator."
+                "The model does not fit. Many genes move together, as under one stimulus, one "
+                "rhythm or a regulator that was not measured, so it cannot single out their "
+                f"regulators, and uses about {self._regulators:.0f} for each gene."
             )
         if "correlated" in self.faults:
             yield (
@@ -128,8 +132,8 @@ class Findings:
         if (drawn := int(self._drawn.sum())) and "graded" not in self.faults:
             passed = int((self.confirmed[self._drawn] > 0.5).sum())
             yield (
-                f"Of the {counted(drawn, 'edge')} that the search favoured, {passed} did better "
-                "than decoy regulators once a drive shared by all genes was allowed for."
+                f"Before this check the search had {counted(drawn, 'edge')}; {passed} of them "
+                "explained more than decoy regulators and the trends that all genes share."
             )
         if self.faults:
             yield "So every confidence was lowered below 0.5, and there are only candidates."
@@ -143,16 +147,17 @@ class Findings:
         failed, misfit = "forecast" in self.faults, bool(self.faults)
         outcome = "did not clearly beat" if failed else "did beat" if misfit else "beat"
         return (
-            f"In predicting series that were left out, the network {outcome} trivial forecasts: "
-            f"its error was {own} than from each gene's own past, and {drive} than with the other "
-            "series' course and the trends that all genes share."
+            f"With its effects fitted without a series, the network {outcome} trivial forecasts "
+            f"of that series. Its error was {own} than from each gene's own past, and {drive} "
+            "than from the trends that all genes and series share."
         )
 
     def _advice(self) -> Iterator[str]:
         if "graded" in self.faults:
             yield "Use the method continuous, or auto."
         elif self.status != "supported":
-            yield VARY_THE_SERIES
+            varied = self.series / self._model.repetition >= MANY_COURSES
+            yield SINGLE_OUT if varied else VARY_THE_SERIES
         if {"nothing", "correlated"} & set(self.faults):
             yield "Check the times, and sample more often if genes change within one gap."
 

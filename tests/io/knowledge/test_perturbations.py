@@ -94,3 +94,11 @@ def test_design_in_the_folder_is_not_taken_for_data(write, series, tmp_path):
     write(series)
     write("series,target,effect\ns2,G1,KO\n", "d.csv")
     assert "d.csv was skipped: it is a design" in read_dataset([tmp_path]).notes[0]
+
+
+@pytest.mark.parametrize(
+    ("treated", "other"), [("EGF-LPS", "EGF"), ("WT+LPS", "WT-LPS"), ("LPS_1", "non-LPS")]
+)
+def test_a_word_stands_for_the_series_that_had_it(windows, series, treated, other):
+    renamed = series.assign(series=series["series"].map({"s2": treated, "s10": other}))
+    assert [each.series for each in windows("LPS,0,50,,", renamed)] == [treated]
