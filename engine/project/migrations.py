@@ -54,6 +54,8 @@ def migrated(run: Stored, format_: int) -> Stored:
         _restart_paper_training(run.get("checkpoint") or {})
         _keep_first_score(run)
         _replace_order_head((run.get("checkpoint") or {}).get("state") or {})
+    if format_ < 3:
+        _keep_second_score(run)
     return run
 
 
@@ -109,6 +111,12 @@ def _keep_first_score(run: Stored) -> None:
         settings |= {"shared_factor": False, "counting_noise": False}
     if settings.get("head") == "order":
         settings |= {"head": "trained", "twins": 0}
+
+
+def _keep_second_score(run: Stored) -> None:
+    """The score of cells allowed for neither lumps nor repeats."""
+    if "strictness" in (settings := run.get("settings", {})):
+        settings |= {"lumpy_readings": False, "repeated_conditions": False}
 
 
 def _replace_order_head(state: Stored) -> None:

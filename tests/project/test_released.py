@@ -162,3 +162,10 @@ def test_unfinished_runs_of_format_2_go_on_to_the_same_surest_link(name):
         assert last.best.verdict
         _, surest, *_ = ranking_rows(last.best)
         assert set(surest[:2]) in links
+
+
+@pytest.mark.parametrize("folder", [STORED, FORMAT_2])
+@pytest.mark.parametrize("name", ["order", "abc-rl-unfinished"])
+def test_stored_runs_keep_their_score(folder, name):
+    for old in read_project(folder / f"{name}.cellwire"):
+        assert not (old.plan.settings.lumpy_readings or old.plan.settings.repeated_conditions)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from engine.data.experiment import Experiment
 from engine.network.metrics import compare
 from engine.notes import with_code
 from engine.signalling.order.corrections import with_corrections
@@ -131,6 +132,16 @@ def test_lump_of_faint_readings_costs_no_edge():
     rng = np.random.default_rng(0)
     levels = rng.normal(size=(6000, 6))
     levels[:, 1::2] += 0.3 * levels[:, ::2]
-    network = infer(named(np.maximum(levels, 0) + rng.normal(0, 0.03, levels.shape)), "order")
+    experiment = named(np.maximum(levels, 0) + rng.normal(0, 0.03, levels.shape))
+    assert not with_corrections(prepare(experiment), ScoreSettings(lumpy_readings=False)).lumpy
+    network = infer(experiment, "order")
     assert set(links(network)) == {frozenset([f"v0{at}", f"v0{at + 1}"]) for at in (0, 2, 4)}
     assert with_code(network.notes, "lumpy_readings")
+
+
+def test_repeats_can_be_switched_off():
+    data = named(np.random.default_rng(0).normal(size=(2400, 4))).data
+    wells = replace(data, conditions=tuple("abcdefghijklmnop"), condition_of=np.arange(2400) % 16)
+    problem = prepare(Experiment(wells, transform="none"))
+    assert with_corrections(problem, ScoreSettings()).repeats is not None
+    assert with_corrections(problem, ScoreSettings(repeated_conditions=False)).repeats is None

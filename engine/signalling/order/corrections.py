@@ -55,13 +55,18 @@ def with_corrections(problem: Problem, settings: ScoreSettings) -> Problem:
     """The problem as every scorer of a run must get it. A second call changes nothing."""
     if problem.corrected:
         return problem
-    noise = problem.counting_noise if settings.counting_noise else None
-    problem = replace(problem, counting_noise=noise, repeats=find_repeats(problem), corrected=True)
+    counted = settings.counting_noise and not (settings.lumpy_readings and problem.too_exact)
+    problem = replace(
+        problem,
+        counting_noise=problem.counting_noise if counted else None,
+        repeats=find_repeats(problem) if settings.repeated_conditions else None,
+        lumpy=problem.lumpy and settings.lumpy_readings,
+        corrected=True,
+    )
     if settings.shared_factor:
         problem = replace(problem, factors=_find_factors(problem))
-    if problem.lumpy and settings.counting_noise:
+    if problem.lumpy or not settings.lumpy_readings:
         return problem
-    problem = replace(problem, lumpy=False)
     counts = fair_counts(list(map(len, problem.cells)), settings.most_cells)
     sample = [cells[: round(count) + 1] for cells, count in zip(problem.cells, counts, strict=True)]
     return replace(problem, lumpy=has_lumps(make_scorer(problem, settings, sample)))

@@ -30,7 +30,8 @@ _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(40)
 
 class ReadingNoise(NamedTuple):
     counting: Floats | None  # (conditions, variables) on the transformed scale, if it matters
-    rounded: bool = False  # no counts, but whole steps that make up a clear part of some noise
+    too_exact: bool = False  # several are, for counts; one instrument read all, so none is a count
+    rounded: bool = False  # and whole steps make up a clear part of some noise
 
 
 def reading_noise(readings: Floats, condition_of: Ints, scale: Transform) -> ReadingNoise:
@@ -52,11 +53,12 @@ def reading_noise(readings: Floats, condition_of: Ints, scale: Transform) -> Rea
     precision = np.diag(np.linalg.inv(scatter + RIDGE * np.diag(np.diag(scatter) + 1e-300)))
     shares = np.bincount(condition_of) @ variances * precision
     possible = shares < IMPOSSIBLE
-    # One instrument read them all, so where several are too exact for counts, none is a count.
-    if (~possible).sum() > MAX_IMPOSSIBLE * (sizes > 0).sum():
-        coarse = np.flatnonzero(rounding * precision > NOTICEABLE)
-        return ReadingNoise(None, any(_step(readings[:, at]) == sizes[at] for at in coarse))
-    return ReadingNoise(variances * possible if (shares * possible).mean() >= NOTICEABLE else None)
+    mostly = (~possible).sum() <= (shares[possible] > 0).sum()
+    counting = variances * possible if mostly and (shares * possible).mean() >= NOTICEABLE else None
+    if (~possible).sum() <= MAX_IMPOSSIBLE * (sizes > 0).sum():
+        return ReadingNoise(counting)
+    coarse = np.flatnonzero(rounding * precision > NOTICEABLE)
+    return ReadingNoise(counting, True, any(_step(readings[:, at]) == sizes[at] for at in coarse))
 
 
 def count_size(readings: Floats, condition_of: Ints) -> float:

@@ -47,6 +47,7 @@ class Problem:
     repeats: Ints | None = None  # (conditions,): equal for those that the score takes for one
     lumpy: bool = False  # the noise's shape is the instrument's, and tells no direction
     corrected: bool = False  # whether those four have been settled, by `with_corrections`
+    too_exact: bool = False  # the readings look like counts, but lack their noise
     tubes: tuple[TubeCells, ...] = ()
 
     @property
@@ -115,7 +116,7 @@ def prepare(experiment: Experiment) -> Problem:
 
     units = units[columns] * spreads
     readings = data.values if complete.all() else data.values[complete]
-    noise, rounded = reading_noise(readings, data.condition_of[complete], experiment.scale)
+    noise, exact, rounded = reading_noise(readings, data.condition_of[complete], experiment.scale)
     if noise is not None:
         noise = noise[[data.conditions.index(name) for name in conditions]][:, columns]
 
@@ -131,6 +132,7 @@ def prepare(experiment: Experiment) -> Problem:
         None if experiment.start is None else experiment.start.signs(variables) != 0,
         None if noise is None else noise / units**2,
         lumpy=rounded,
+        too_exact=exact,
         tubes=tubes,
     )
 

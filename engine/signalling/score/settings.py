@@ -56,6 +56,16 @@ class ScoreSettings(Settings):
         title="Counting noise",
         description="Allow for the Poisson noise of values that look like ion counts or reads.",
     )
+    lumpy_readings: bool = Field(
+        True,
+        title="Faint or rounded readings",
+        description="Take no direction from the lumps that these make, nor rounding for counts.",
+    )
+    repeated_conditions: bool = Field(
+        True,
+        title="Repeated conditions",
+        description="Among many wells, take those that do not differ for one condition.",
+    )
     infer_targets: bool = Field(
         True,
         title="Infer targets",
