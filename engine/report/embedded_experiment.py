@@ -21,6 +21,7 @@ from engine.load.inputs import Inputs
 from engine.run.result import Result
 
 _META = re.compile(rb'<meta name="cellwire-recipe" content="([^"]*)"')
+_LABELS = ("donors", "donor_of", "groups", "group_of")
 LARGEST_HEAD = 64 << 20  # bytes
 
 
@@ -37,6 +38,7 @@ class EmbeddedExperiment:
     prior: Prior
     reference: tuple[tuple[str, str], ...] | None
     start: WarmStart | None
+    knows_tubes: bool = False  # earlier releases read no donors or groups, nor a table's replicates
 
     @classmethod
     def of(cls, result: Result) -> Self:
@@ -51,7 +53,15 @@ class EmbeddedExperiment:
             experiment.prior,
             experiment.reference,
             experiment.start,
+            knows_tubes=True,
         )
+
+    def is_of(self, data: Snapshots | Series) -> bool:
+        """Whether these are its data, as far as the release that wrote it could tell."""
+        if self.knows_tubes or isinstance(data, Series):
+            return fingerprint(data) == self.data
+        pooled = replace(data, donors=(), donor_of=None, groups=(), group_of=None)
+        return self.data in map(fingerprint, (pooled, replace(pooled, replicate_of=None)))
 
     def json(self) -> str:
         return TypeAdapter(EmbeddedExperiment).dump_json(self).decode()
@@ -85,10 +95,11 @@ def read_embedded(path: Path) -> EmbeddedExperiment:
 
 def fingerprint(data: Snapshots | Series) -> str:
     digest = hashlib.sha256()
-    # Donors and groups are left out, as they are from the fingerprints in older reports.
     for name, item in sorted(vars(data).items()):
-        if name in ("donors", "donor_of", "groups", "group_of"):
-            continue
+        if name in _LABELS:
+            if item is None or not len(item):
+                continue  # so that data without them keep the fingerprint of older reports
+            digest.update(name.encode())
         if isinstance(item, np.ndarray):
             # A column at a time, so that a million cells are never copied whole.
             for column in np.atleast_2d(item.T):

@@ -113,8 +113,13 @@ def _read_like(report: Path, request: LoadRequest) -> Inputs:
             inputs = read(replace(request, options=replace(options, keep=options.keep + back)))
     _check_names(carried, inputs.dataset, report)
     inputs = carried.applied_to(replace(inputs, transform=request.transform))
-    if fingerprint(inputs.experiment().data) != carried.data:
-        note(f"These data differ from those of {report.name}, so the network may too.")
+    if fingerprint(data := inputs.experiment().data) != carried.data:
+        note(
+            f"These are the data of {report.name}, but their tubes or donors are now told apart, "
+            "so the network may differ."
+            if carried.is_of(data)
+            else f"These data differ from those of {report.name}, so the network may too."
+        )
     return inputs
 
 
