@@ -99,7 +99,7 @@ def _pinned(model: SemFit, conditions: set[str]) -> Bools:
     assert isinstance(data, Snapshots)
     pinned = np.zeros(len(data.variables), np.bool_)
     for name in conditions:
-        values = data.values[data.condition_of == data.conditions.index(name)][:MAX_CELLS]
+        values = data.values[data.condition_of == data.conditions.index(name)]
         pinned |= (values == np.nanmedian(values, axis=0)).mean(axis=0) > MAX_PINNED
     return pinned[[data.variables.index(name) for name in model.problem.variables]]
 

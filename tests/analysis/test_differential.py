@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from engine.analysis import moderated
+from engine.analysis import differential, moderated
 from engine.analysis.differential import contrast
 from engine.analysis.moderated import Estimates, SlopeTest
 from engine.analysis.tables import contrast_table
@@ -191,3 +191,18 @@ def test_tube_with_few_cells_is_left_out_and_named():
 def test_bad_sides_are_refused(second, message):
     with pytest.raises(InputError, match=message):
         contrast(model_of(cohort(donors=2), cells=50), ["rest"], second)
+
+
+def test_order_of_the_rows_does_not_decide_what_is_pinned(monkeypatch):
+    monkeypatch.setattr(differential, "MAX_CELLS", 200)
+    model = model_of([("rest", "", "", [0.5, 0.5]), ("drug", "", "", [-0.5, 0.5])])
+    data, method = model.experiment.data, METHODS["order"]
+    values = data.values.copy()
+    values[:200, 0] = 0
+    found = []
+    for rows in (slice(None), slice(None, None, -1)):
+        cells = Snapshots(data.variables, values[rows], data.conditions, data.condition_of[rows])
+        experiment = Experiment(cells, transform="none")
+        fit = method.fit(experiment, model.network, method.configure("quick", {}))
+        found.append({e.source: e.p_value for e in contrast(fit, ["rest"], ["drug"]).edges})
+    assert found[0] == pytest.approx(found[1]) and found[0]["x0"] < 1
