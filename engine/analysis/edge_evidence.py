@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.interfaces.fitted_model import FittedModel, Points, Weight
-from engine.io.networks.wording import verb_of
+from engine.io.networks.wording import alike_sentences, verb_of
 from engine.names import counted, listed
 from engine.network.network import Edge, Network
 from engine.network.shown import is_unsure
@@ -78,10 +78,8 @@ class EdgeEvidence:
     def _doubts(self) -> Iterator[tuple[str, str]]:
         if self.edge and self.edge.sign * round(self.weight.effect, 2) < 0:
             yield "Sign", "The search's sign and this effect disagree, so the sign is in doubt."
-        for group in self.network.alike:
-            others = [name for name in group if name not in (self.source, self.target)]
-            if self.source in group and others:
-                yield "Alike", f"The data cannot tell {self.source} from {listed(others)}."
+        for sentence in alike_sentences(self.network, self.source, self.target):
+            yield "Alike", sentence
         if (verdict := self.network.verdict) and verdict.status == "unsupported":
             yield "Self-check", "The model failed it, so these figures overstate what is known."
 

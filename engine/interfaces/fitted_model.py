@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -56,11 +56,6 @@ class Shifts:
     unstable: tuple[str, ...] = ()  # the nodes of loops that would run away, and were weakened
     basis: PredictionBasis = "network"
     remarks: tuple[str, ...] = ()  # sentences: what was measured against what, and any caveats
-
-    @classmethod
-    def of(cls, draws: Floats, deviations: Floats) -> Self:
-        low, high = np.quantile(draws, BAND, axis=0)
-        return cls(draws.mean(axis=0), low, high, deviations)
 
 
 @dataclass(frozen=True, eq=False)

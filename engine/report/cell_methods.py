@@ -29,7 +29,8 @@ SELF_CHECK = (
     "The forecasts were compared with no change, with the mean shift under other treatments and "
     "with random decoys. Unless they passed, the residuals were examined for misfit, and "
     "directions that rest on the shape of the noise were doubted. After a failure all directions "
-    "were, and each link's confidence was judged against the dependence among unlinked pairs."
+    "were, and links were lowered. Before that, whatever the outcome, links that stood far above "
+    "the dependence among unlinked pairs were raised, unless the preset was “paper”."
 )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from engine.data.design import Intervention, targeted
 from engine.data.experiment import Experiment
 from engine.data.series import Series
-from engine.io.networks.captions import TUNED
+from engine.io.networks.captions import TUNED, drug_effects
 from engine.names import counted, joined, listed
 from engine.network.best_score import reworded
 from engine.network.network import InferredTarget, Network
@@ -132,7 +132,6 @@ def _outcome(result: Result) -> Iterator[str]:
     network = result.network
     if result.experiment.start:
         yield "The run was steered: it went on from an earlier run's network, under these rules."
-    yield from with_code(network.notes, "lumpy_readings")
     if network.inferred:
         yield f"Beyond any design, the search inferred {_targets(network.inferred)}."
     if finder := with_code(network.notes, "found_by"):
@@ -152,11 +151,9 @@ def _outcome(result: Result) -> Iterator[str]:
 
 def _added_edges(network: Network) -> Iterator[str]:
     """Those that a rule put there, and not the search."""
-    required = set(network.required)
-    by_drugs = [(e.source, e.target) for e in network.edges if e.assumed]
-    if by_drugs := [pair for pair in by_drugs if pair not in required]:
+    if by_drugs := drug_effects(network):
         yield f"{cell_methods.DRUG_EFFECTS} This gave {_named(by_drugs)}."
-    if required:
+    if network.required:
         yield f"The prior required {_named(network.required)}, whatever the data said."
 
 

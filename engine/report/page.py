@@ -17,17 +17,13 @@ from engine.io.networks.captions import TUNED, network_notes, window_text
 from engine.io.networks.registry import inline_svg
 from engine.io.networks.wording import (
     ALIKE,
-    BASES,
     HEADLINES,
     SYMBOLS,
+    bases_of,
     candidates_note,
-    chance_text,
-    direction_text,
-    donors_text,
-    effect_text,
+    edge_texts,
     group_lines,
     group_marks,
-    verb_of,
 )
 from engine.names import counted
 from engine.network.network import Edge, Network
@@ -119,19 +115,20 @@ def _listing(edges: Sequence[Edge], network: Network) -> EdgeListing:
     edges, marks = sorted(edges, key=lambda edge: -(edge.confidence or 0)), group_marks(network)
     required = set(network.required)
 
-    def verb(edge: Edge) -> str:
-        rule = "required" if (edge.source, edge.target) in required else "assumed"
-        return verb_of(edge) + f" ({rule})" * edge.assumed
+    def rule(edge: Edge) -> str:
+        word = "required" if (edge.source, edge.target) in required else "assumed"
+        return f" ({word})" * edge.assumed
 
+    rows = [edge_texts(edge, network, marks) for edge in edges]
     columns: dict[str, list[str]] = {
-        "Source": [f"{edge.source} {marks.get(edge.source, '')}".rstrip() for edge in edges],
-        "": list(map(verb, edges)),
-        "Target": [edge.target for edge in edges],
-        "Confidence": [chance_text(edge.confidence) for edge in edges],
-        "Direction": list(map(direction_text, edges)),
+        "Source": [row.source for row in rows],
+        "": [row.verb + rule(edge) for row, edge in zip(rows, edges, strict=True)],
+        "Target": [row.target for row in rows],
+        "Confidence": [row.confidence for row in rows],
+        "Direction": [row.direction for row in rows],
         "Direction rests on": [edge.basis or "–" for edge in edges],
-        "Effect": list(map(effect_text, edges)),
-        "Donors": [donors_text(edge, network) for edge in edges],
+        "Effect": [row.effect for row in rows],
+        "Donors": [row.donors for row in rows],
     }
     columns = {
         name: cells
@@ -139,8 +136,7 @@ def _listing(edges: Sequence[Edge], network: Network) -> EdgeListing:
         if at < 4 or set(cells) != {"–"}
     }
     key = [COLUMN_MEANINGS[name] for name in columns if name in COLUMN_MEANINGS]
-    used = {edge.basis for edge in edges}
-    if bases := [f"“{basis}” is {meaning}" for basis, meaning in BASES.items() if basis in used]:
+    if bases := [f"“{basis}” is {meaning}" for basis, meaning in bases_of(edges).items()]:
         key.append(f"What a direction rests on: {'; '.join(bases)}.")
     if any(edge.assumed and (edge.source, edge.target) not in required for edge in edges):
         key.append("An assumed edge rests on the declared design alone.")

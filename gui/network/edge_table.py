@@ -9,11 +9,9 @@ from PySide6.QtWidgets import QHeaderView, QTreeView, QWidget
 
 from engine.io.networks.wording import (
     ALIKE,
-    BASES,
-    chance_text,
+    bases_of,
     describe_edge,
-    donors_text,
-    effect_text,
+    edge_texts,
     group_lines,
     group_marks,
     verb_of,
@@ -21,7 +19,7 @@ from engine.io.networks.wording import (
 from engine.names import natural_order
 from engine.network.network import Edge, Network
 from engine.network.shown import is_candidate, with_candidates
-from engine.network.style import SURE_DIRECTION, is_doubtful
+from engine.network.style import SURE_DIRECTION
 from gui.session.session import Session
 from gui.shell.shell import Shell
 from gui.widgets.basic import ROOT, Index, Role, flatten
@@ -39,8 +37,7 @@ MEANINGS = {
     "probability for the edge.",
     DIRECTION: "Does the arrow point the right way, and what does that rest on? The number is how "
     "sure Cellwire is, if the link is real, that the source acts on the target and not the "
-    f"reverse: 0.5 is a coin toss, and below {SURE_DIRECTION} it has a question mark.\n"
-    + "\n".join(f"{basis}: {meaning}" for basis, meaning in BASES.items()),
+    f"reverse: 0.5 is a coin toss, and below {SURE_DIRECTION} it has a question mark.",
     EFFECT: "How large is it? In standard deviations of the target, for one of the source.",
     DONORS: "In how many donors' own cells the edge is found.",
 }
@@ -50,25 +47,10 @@ NAMED_GROUPS, NAMED_IN_GROUP = 3, 6
 
 
 def _text(edge: Edge, column: int, network: Network, marks: Mapping[str, str]) -> str:
-    if column == DIRECTION:
-        return _direction(edge)
-    return (
-        f"{edge.source} {marks.get(edge.source, '')}".rstrip(),
-        verb_of(edge),
-        edge.target,
-        chance_text(edge.confidence),
-        "",
-        effect_text(edge),
-        donors_text(edge, network),
-    )[column]
-
-
-def _direction(edge: Edge) -> str:
-    if not edge.directed:
-        return "unknown"
-    chance = edge.direction_confidence
-    number = "" if chance is None else f"{chance:.2f}" + "?" * is_doubtful(edge)
-    return f"{number} {edge.basis or ''}".strip() or "–"
+    text = edge_texts(edge, network, marks, doubt="?")[column]
+    if column == DIRECTION and edge.directed and edge.basis:
+        return f"{text} {edge.basis}".removeprefix("– ")
+    return text
 
 
 def _sort_key(edge: Edge, column: int) -> Any:
@@ -134,7 +116,9 @@ class EdgeModel(QAbstractTableModel):
 
     def headerData(self, section: int, _: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if role == Role.ToolTipRole and section in MEANINGS:
-            return literal(MEANINGS[section])
+            bases = bases_of(self.edges if section == DIRECTION else ())
+            lines = (f"{basis}: {meaning}" for basis, meaning in bases.items())
+            return literal("\n".join([MEANINGS[section], *lines]))
         return HEADERS[section] if role == Role.DisplayRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:

@@ -92,6 +92,10 @@ def test_table_and_tooltip_give_effect_basis_donors_and_group(finish, window):
     assert cells_of(window.edges) == [
         ["Raf ≈1", "inhibits", "Mek", "0.95", "0.60? shape", "−0.40", "6 of 8"]
     ]
+    tip = window.edges.model().headerData(
+        DIRECTION, Qt.Orientation.Horizontal, Qt.ItemDataRole.ToolTipRole
+    )
+    assert "shape:" in tip and "known:" not in tip
     assert window.edges.groups.text().endswith("≈1 Raf, Erk")
     view = window.network.view
     assert [name for name, node in view.nodes.items() if node.mark] == ["Raf", "Erk"]

@@ -217,6 +217,12 @@ def test_methods_do_not_overstate_confidence_or_optimality():
     assert "does not show that its edges are true" in page.text("#notes")
 
 
+def test_methods_give_each_note_once():
+    notes = (Note("lumpy_readings", "Lumps."), Note("repeated_conditions", "Repeats."))
+    text = methods(made("order", network={"notes": notes}))
+    assert text.count("Lumps.") == text.count("Repeats.") == 1
+
+
 def test_methods_name_every_rule_that_added_an_edge():
     by_drug, by_user = f"1 edge ({NAMES[4]} → {NAMES[6]})", f"1 edge ({NAMES[0]} → {NAMES[1]})"
     edges = (replace(EDGES[0], assumed=True), *EDGES[1:])

@@ -27,7 +27,7 @@ def cohort(carriers, donors=8, cells=400, curve=lambda a: 0.7 * a):
 
 
 def counted(network, experiment):
-    return with_donors(network, prepare(experiment))
+    return with_donors(network, prepare(experiment), experiment.design)
 
 
 def sure(*pairs, **facts):
@@ -68,6 +68,18 @@ def test_drugs_edge_is_counted_by_its_shift(responders):
     design = (Intervention("drug", "c", "inhibits"),)
     (edge,) = counted(sure("cd", assumed=True), Experiment(data, design, transform="none")).edges
     assert (edge.donors, edge.confidence > 0.5) == (responders, responders > 1)
+
+
+@pytest.mark.parametrize("control, donors", [("rest", 0), ("stimulated", 8)])
+def test_drugs_shift_counts_from_its_matched_control(control, donors):
+    data = cohort(0).data
+    condition_of = np.arange(len(data.values)) % 3
+    values = data.values + np.outer(condition_of == 1, [0, 0, 0, 2])
+    conditions = ("rest", "stimulated", "drug")
+    data = replace(data, values=values, conditions=conditions, condition_of=condition_of)
+    design = (Intervention("drug", "c", "inhibits", control=control),)
+    (edge,) = counted(sure("cd", assumed=True), Experiment(data, design, transform="none")).edges
+    assert edge.donors == donors
 
 
 def test_cells_without_donors_have_no_counts():

@@ -5,15 +5,21 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.data.design import Intervention
+from engine.data.design import Intervention, with_controls
 from engine.data.experiment import Experiment
 from engine.data.prior import KnownEdge, Prior
 from engine.data.snapshots import Snapshots
+from engine.io.networks.captions import network_notes
+from engine.network.verdict import Verdict
 from engine.notes import with_code
 from engine.parallel.tasks import to_end
 from engine.run.loop import run
+from engine.signalling.check import self_check
+from engine.signalling.check.confidences import above_background
 from engine.signalling.check.forecasts import forecast_treatments
+from engine.signalling.check.misfit import Background
 from engine.signalling.check.search import LABEL
+from engine.signalling.controls import Controls
 from engine.signalling.score.prepare import prepare
 from tests.benchmarks.signalling.real_cells import read
 from tests.benchmarks.signalling.untidy import arrows, confident_arrows
@@ -69,6 +75,14 @@ def test_matched_control_is_the_one_that_counts():
         assert measured[4] == pytest.approx(shift, abs=0.25)
 
 
+def test_condition_with_a_control_of_its_own_is_no_control_for_the_check_or_a_what_if():
+    shifts = {"dmso": {"e": 1}, "a": {"a": -3}, "mystery": {"a": -2.9}}
+    experiment = chain(shifts, with_controls([knocked_down("a")], {"mystery": "dmso"}))
+    _, (measured,) = forecasts_of(experiment)
+    assert measured[[1, 4]] == pytest.approx([-3 / np.sqrt(2), -1], abs=0.2)
+    assert Controls(experiment.design, prepare(experiment)).of("a") == [("dmso", False)]
+
+
 @METHODS
 def test_treatments_that_act_along_the_arrows_support_them(method):
     found = infer(knock_downs("a", "b", "c"), method)
@@ -88,6 +102,27 @@ def test_treatments_that_move_what_no_arrow_leads_to_leave_links_but_no_sure_arr
     for edge in found.edges:
         arrow = found.ranking[found.nodes.index(edge.source)][found.nodes.index(edge.target)]
         assert arrow == pytest.approx(edge.confidence * edge.direction_confidence)
+
+
+@pytest.mark.parametrize("method", ["abc-rl", "order"])
+def test_failed_check_only_lowers(method, monkeypatch):
+    experiment, _ = simulated_cells(variables=8, cells=600, hidden=2)
+    found = []
+    for status in ("supported", "unsupported"):
+        for name in ("tested_verdict", "untested_verdict"):
+            monkeypatch.setattr(self_check, name, lambda *_, status=status: Verdict(status, ()))
+        found.append(np.array([edge.confidence for edge in infer(experiment, method).edges]))
+    passed, failed = found
+    assert len(failed) and (failed < passed).all()
+
+
+def test_links_far_above_the_background_rise_and_keep_their_order():
+    links, strengths = np.zeros((2, 4, 4))
+    links[0, 1:], strengths[0, 1:] = [0.8, 0.6, 0.1], [0.3, 0.5, 0]
+    raised = above_background(links + links.T, strengths, Background(0.01, 0.4), 20_000)[0, 1:]
+    assert raised[0] > raised[1] > 0.9 and raised[2] == 0.1
+    crowded = above_background(links + links.T, strengths, Background(0.2, 0.4), 20_000)
+    assert (crowded == links + links.T).all()
 
 
 @pytest.mark.parametrize("drift", [0, 0.4])
@@ -134,7 +169,9 @@ def test_prior_keeps_its_arrows_sure_whatever_the_verdict():
     assert found.verdict.status == "unsupported"
     assert [edge.basis for edge in found.edges] == ["imposed", "coexpression", "imposed"]
     assert confident_arrows(found) == {("a", "b"), ("c", "d")}
-    assert with_code(found.notes, "required_edges")[0].values == {"edges": [["a", "b"]]}
+    assert [note.values for note in with_code(network_notes(found), "required_edges")] == [
+        {"edges": [["a", "b"]]}
+    ]
 
 
 def test_near_copies_are_a_group_and_neither_is_a_sure_cause():

@@ -19,7 +19,6 @@ CONTROLS = ("condition", "control")
 
 _EFFECTS: dict[str, Any] = {word: word for word in ("activates", "inhibits")}
 _KINDS: dict[str, Any] = {word: word for word in ("activity", "abundance")}
-_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def read_design(path: Path, dataset: Dataset) -> Design:
@@ -77,7 +76,7 @@ def is_controls(sheet: Sheet) -> bool:
 
 def _target(row: Record, columns: Sequence[str]) -> str:
     name = row.text("target")
-    if not row.choice("measured", _TRUTHS, True) and name_key(name) not in map(name_key, columns):
+    if not row.truth("measured", True) and name_key(name) not in map(name_key, columns):
         return name
     try:
         return match_name(name, columns, "variable", row.place)

@@ -46,7 +46,7 @@ def graph_values(network: Network) -> dict[str, object]:
     return {key: value for key, value in values.items() if value is not None}
 
 
-def later_fields(texts: Mapping[str, str]) -> dict[str, Any]:
+def evidence_fields(texts: Mapping[str, str]) -> dict[str, Any]:
     """An edge's effect, basis and donors. Others' files use these words too, so none is refused."""
     basis = name_key(texts.get("basis", ""))
     effect, donors = (

@@ -9,8 +9,9 @@ from engine.io.networks.wording import HEADLINES
 from engine.names import listed
 from engine.network.best_score import reworded
 from engine.network.network import InferredTarget, Network
-from engine.notes import Note, with_code
+from engine.notes import Note
 
+BY_DRUG = "Drawn because a drug declared for the source moves the target:"
 TUNED = "Tuned on the answer: the search saw a reference network."
 
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
@@ -43,13 +44,23 @@ def window_text(window: Perturbation, unit: TimeUnit = UNKNOWN_UNIT) -> str:
     return f"{verb} {window.target or 'unknown genes'} {span.rstrip()}"
 
 
+def drug_effects(network: Network) -> list[tuple[str, str]]:
+    """The edges that rest on the design alone."""
+    assumed = ((edge.source, edge.target) for edge in network.edges if edge.assumed)
+    return [pair for pair in assumed if pair not in network.required]
+
+
 def network_notes(network: Network) -> tuple[Note, ...]:
     """The search's notes, the user's rules, what each part contributed, and inferred targets."""
     notes, score, inferred = list(map(reworded, network.notes)), network.score, network.inferred
-    for rule, verb in (("required", "required"), ("forbidden", "forbade")):
-        if (pairs := getattr(network, rule)) and not with_code(notes, f"{rule}_edges"):
-            text = f"You {verb} {listed([' → '.join(pair) for pair in pairs])}."
-            notes.append(Note(f"{rule}_edges", text, edges=list(map(list, pairs))))
+    for code, why, pairs in (
+        ("drug_effect", BY_DRUG, drug_effects(network)),
+        ("required", "You required", network.required),
+        ("forbidden", "You forbade", network.forbidden),
+    ):
+        if pairs:
+            text = f"{why} {listed([' → '.join(pair) for pair in pairs])}."
+            notes.append(Note(f"{code}_edges", text, edges=list(map(list, pairs))))
     # `--json` and checkpoints know the local search by the name of its setting.
     parts = ((c.part.replace("polish", "local search"), c.score) for c in network.contributions)
     if lines := "".join(f"\n• {part}: {_against(own, score)}" for part, own in parts):

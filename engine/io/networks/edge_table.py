@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import InputError
-from engine.io.networks.attributes import later_fields
+from engine.io.networks.attributes import evidence_fields
 from engine.io.networks.graphml import read_graphml
 from engine.io.networks.sif import read_sif, sif_edges
 from engine.io.tables.cell_values import MISSING, parse_number
@@ -14,13 +14,12 @@ from engine.io.tables.records import Record, read_records
 from engine.network.network import Edge, Network
 
 COLUMNS = ("source", "target", "directed", "sign", "confidence", "assumed", "direction_confidence")
-LATER_COLUMNS = ("effect", "basis")  # after the two labels, which were there before them
+EVIDENCE_COLUMNS = ("effect", "basis")  # written after the two labels
 DONORS_COLUMN = "donors"  # written only where there are several
 TUNED_COLUMN = "tuned_on_answer"  # written only where it is true
 IMPOSED_COLUMN = "imposed"  # written only where the user gave rules
 GRAPH_SUFFIXES = (".graphml", ".sif")
 
-_TRUTHS = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
 _SIGNS = {"1": 1, "-1": -1, "+": 1, "-": -1, "activates": 1, "inhibits": -1, "?": 0}
 
 
@@ -36,7 +35,7 @@ def read_network(path: Path, unsigned: int = 1) -> Network:
     rows = _rows(path)
     edges = tuple(edge_in(row, unsigned) for row in rows)
     nodes = dict.fromkeys(name for edge in edges for name in (edge.source, edge.target))
-    tuned = any(row.choice(TUNED_COLUMN, _TRUTHS, False) for row in rows)
+    tuned = any(row.truth(TUNED_COLUMN, False) for row in rows)
     imposed = [row for row in rows if row.get(IMPOSED_COLUMN) == "required"]
     required = tuple((row.text("source"), row.text("target")) for row in imposed)
     return Network(tuple(nodes), edges, tuned_on_answer=tuned, required=required)
@@ -58,8 +57,8 @@ def edges_csv(network: Network) -> bytes:
 def edge_rows(network: Network) -> list[tuple[object, ...]]:
     """The header, and a row for each edge."""
     rows = [tuple(getattr(edge, column) for column in COLUMNS) for edge in network.edges]
-    later = LATER_COLUMNS + (DONORS_COLUMN,) * (network.donors > 1)
-    rest = [later, *(tuple(getattr(edge, column) for column in later) for edge in network.edges)]
+    last = EVIDENCE_COLUMNS + (DONORS_COLUMN,) * (network.donors > 1)
+    rest = [last, *(tuple(getattr(edge, column) for column in last) for edge in network.edges)]
     return [a + b for a, b in zip(with_labels(network, COLUMNS, rows), rest, strict=True)]
 
 
@@ -89,12 +88,12 @@ def edge_in(row: Record, unsigned: int = 1) -> Edge:
     return Edge(
         row.text("source"),
         row.text("target"),
-        row.choice("directed", _TRUTHS, True),
+        row.truth("directed", True),
         _sign(row) or unsigned,
         _confidence(row, "confidence"),
-        row.choice("assumed", _TRUTHS, False),
+        row.truth("assumed", False),
         _confidence(row, "direction_confidence"),
-        **later_fields(row.cells),
+        **evidence_fields(row.cells),
     )
 
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree as xml
 import numpy as np
 
 from engine.errors import InputError
-from engine.io.networks.attributes import EDGE_TYPES, GRAPH_TYPES, graph_values, later_fields
+from engine.io.networks.attributes import EDGE_TYPES, GRAPH_TYPES, evidence_fields, graph_values
 from engine.io.networks.sif import sign_of
 from engine.io.tables.cell_values import parse_number
 from engine.io.tables.open import reading
@@ -98,7 +98,7 @@ def _network(root: xml.Element, unsigned: int) -> Network:
                 _number(values.get("confidence")),
                 _is_true(values.get("assumed", "false")),
                 _number(values.get("direction_confidence")),
-                **later_fields(values),
+                **evidence_fields(values),
             )
         )
         if values.get("imposed") == "required":

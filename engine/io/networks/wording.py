@@ -1,6 +1,7 @@
 """Verdicts, edges, candidates and groups in words, for the window, the terminal and files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from engine.names import counted, listed
 from engine.network.network import Basis, Edge, Network
@@ -22,6 +23,7 @@ BASES: dict[Basis, str] = {
     "coexpression": "how the variables vary together, which no treatment confirms",
     "imposed": "your own rules",
 }
+IN_DOUBT = ", in doubt"
 ALIKE = "The data cannot tell these regulators apart, so any may stand in for another"
 
 
@@ -66,10 +68,10 @@ def chance_text(chance: float | None) -> str:
     return "–" if chance is None else "<0.01" if chance < 0.005 else f"{chance:.2f}"
 
 
-def direction_text(edge: Edge) -> str:
+def direction_text(edge: Edge, doubt: str = IN_DOUBT) -> str:
     if not edge.directed:
         return "unknown"
-    return chance_text(edge.direction_confidence) + ", in doubt" * is_doubtful(edge)
+    return chance_text(edge.direction_confidence) + doubt * is_doubtful(edge)
 
 
 def effect_text(edge: Edge) -> str:
@@ -78,6 +80,46 @@ def effect_text(edge: Edge) -> str:
 
 def donors_text(edge: Edge, network: Network) -> str:
     return "–" if edge.donors is None else f"{edge.donors} of {network.donors}"
+
+
+class EdgeTexts(NamedTuple):
+    """A row of a table of edges."""
+
+    source: str
+    verb: str
+    target: str
+    confidence: str
+    direction: str
+    effect: str
+    donors: str
+
+
+def edge_texts(
+    edge: Edge, network: Network, marks: Mapping[str, str], doubt: str = IN_DOUBT
+) -> EdgeTexts:
+    """`marks` are the network's `group_marks`, and `doubt` follows a doubtful direction."""
+    return EdgeTexts(
+        f"{edge.source} {marks.get(edge.source, '')}".rstrip(),
+        verb_of(edge),
+        edge.target,
+        chance_text(edge.confidence),
+        direction_text(edge, doubt),
+        effect_text(edge),
+        donors_text(edge, network),
+    )
+
+
+def bases_of(edges: Iterable[Edge]) -> dict[Basis, str]:
+    """Those that occur, with their meanings."""
+    used = {edge.basis for edge in edges}
+    return {basis: meaning for basis, meaning in BASES.items() if basis in used}
+
+
+def alike_sentences(network: Network, source: str, target: str) -> Iterator[str]:
+    """On the other regulators that could be this edge's source."""
+    for group in network.alike:
+        if source in group and (others := [name for name in group if name not in (source, target)]):
+            yield f"The data cannot tell {source} from {listed(others)}."
 
 
 def describe_edge(edge: Edge, network: Network) -> str:
@@ -110,7 +152,4 @@ def _facts(edge: Edge, network: Network) -> Iterator[str]:
         yield f"Effect {effect_text(edge)} standard deviations of the target for one of the source."
     if edge.donors is not None:
         yield f"Found in {edge.donors} of {counted(network.donors, 'donor')}."
-    for group in network.alike:
-        if edge.source in group:
-            others = [name for name in group if name != edge.source]
-            yield f"The data cannot tell {edge.source} from {listed(others)}."
+    yield from alike_sentences(network, edge.source, edge.target)

@@ -12,6 +12,7 @@ from engine.io.tables.sheet import Sheet, find_header, top_rows
 from engine.names import listed, name_key, nearest_hint
 
 T = TypeVar("T")
+_TRUTHS = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,9 @@ class Record:
             hint = nearest_hint(word, list(meanings))
             raise InputError(f'{self.at(column)}: "{word}" is not understood. {hint}')
         return meanings[name_key(word)]
+
+    def truth(self, column: str, default: bool) -> bool:
+        return self.choice(column, _TRUTHS, default)
 
 
 def header_with(sheet: Sheet, columns: Collection[str]) -> int | None:

@@ -1,4 +1,4 @@
-"""Bring a network's confidences down as far as its self-check demands."""
+"""Links against the background, and confidences as far down as the self-check demands."""
 
 from dataclasses import replace
 
@@ -17,17 +17,30 @@ UNCONFIRMED, DOUBTED = 0.7, 0.4
 EVEN_AT, POWER, SUREST = 6.0, 3.0, 0.995
 
 
-def against_background(links: Floats, strengths: Floats, noise: Background) -> Floats:
-    """Links judged by how far they stand above the unlinked pairs, for want of a passed check.
+def above_background(links: Floats, strengths: Floats, noise: Background, cells: float) -> Floats:
+    """Raises links that stand far above the unlinked pairs, halfway in log odds, for any verdict.
 
-    All come down with the typical link's standing. One that stands higher than its own confidence
-    goes halfway there, in log odds. `strengths` are 0 where there is no edge.
+    The surest link takes the highest standing, and so on, so none overtakes another. `strengths`
+    are 0 where there is no edge.
+    """
+    level = max(noise.level, np.sqrt(2 / cells))  # no background is known to be below sampling
+    strengths = np.minimum(np.maximum(strengths, strengths.T), noise.typical_link)
+    ranks = np.searchsorted(np.sort(links, axis=None), links)
+    standings = _standing(np.sort(strengths, axis=None)[ranks], level)
+    both = np.sqrt(links * standings)
+    return np.maximum(links, both / (both + np.sqrt((1 - links) * (1 - standings)) + 1e-12))
+
+
+def kept_of_links(noise: Background, correlations: Floats | None) -> Floats:
+    """The share of a link's confidence that a failed check leaves: the typical link's standing.
+
+    The lower that is, the more a link loses if its partial correlation is below the typical one.
     """
     typical = _standing(np.array(noise.typical_link), noise.level)
-    standings = np.minimum(_standing(np.maximum(strengths, strengths.T), noise.level), typical)
-    both = np.sqrt(links * standings)
-    halfway = both / (both + np.sqrt((1 - links) * (1 - standings)) + 1e-12)
-    return typical * np.maximum(links, halfway)
+    if correlations is None:
+        return typical
+    shares = np.minimum(correlations / max(noise.typical_link, 1e-12), 1)
+    return typical * shares ** ((1 - typical) / 2)
 
 
 def _standing(strengths: Floats, background: float) -> Floats:

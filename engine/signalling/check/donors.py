@@ -7,7 +7,9 @@ import numpy as np
 from scipy import special
 
 from engine.arrays import Bools, Cells, Floats, Ints
+from engine.data.design import Design
 from engine.network.network import Edge, Network
+from engine.signalling.controls import Controls
 from engine.signalling.score.prepare import Problem
 from engine.signalling.score.sufficient_stats import BENDS, features
 from engine.signalling.slopes import cells_by_donor, robust_slopes
@@ -54,7 +56,7 @@ class _Effects(NamedTuple):
         return bool(weights @ self.shares < FOUND_FROM * np.sqrt(weights.sum()))
 
 
-def with_donors(network: Network, problem: Problem) -> Network:
+def with_donors(network: Network, problem: Problem, design: Design) -> Network:
     """With its counts of donors, and no edge surer than its donors allow."""
     if len(problem.donors) < 2:
         return replace(network, donors=len(problem.donors))
@@ -62,14 +64,17 @@ def with_donors(network: Network, problem: Problem) -> Network:
     causes = np.zeros((problem.size, problem.size), np.bool_)
     for edge in network.edges:
         causes[place[edge.source], place[edge.target]] = True
-    donors = cells_by_donor(problem)
+    donors, controls = cells_by_donor(problem), Controls(design, problem)
     ranking = None if network.ranking is None else np.array(network.ranking)
     edges, lowered = [], set()
     for edge in network.edges:
         source, target = place[edge.source], place[edge.target]
         is_required = problem.constraints.required[source, target]
         if edge.assumed and not is_required and problem.activity[:, source].any():
-            effects = _drug_effects(problem, source, target, edge.sign)
+            effects = _drug_effects(problem, controls, source, target, edge.sign)
+            if (effects.variances == UNKNOWN).all():  # the drug has no control
+                edges.append(edge)
+                continue
         else:
             effects = _slopes(donors, _family(causes, source, target, edge), target)
         confidence, most = edge.confidence, effects.chance_of_general()
@@ -107,22 +112,31 @@ def _slopes(donors: list[Cells], family: Ints, target: int) -> _Effects:
     return effects
 
 
-def _drug_effects(problem: Problem, source: int, target: int, sign: int) -> _Effects:
-    """Where only a drug shows the edge: the target's shift from the donor's tubes without it."""
-    tubes = problem.tubes
-    conditions = [problem.conditions.index(tube.condition) for tube in tubes]
-    doses, names = problem.activity[conditions, source], np.array([tube.donor for tube in tubes])
+def _drug_effects(
+    problem: Problem, controls: Controls, source: int, target: int, sign: int
+) -> _Effects:
+    """Where only a drug shows the edge: the target's shift from the donor's control tubes."""
+    tubes, place = problem.tubes, problem.conditions.index
+    conditions = np.array([place(tube.condition) for tube in tubes])
+    doses, names = problem.activity[:, source], np.array([tube.donor for tube in tubes])
+    control_of = np.full(len(doses), -1)
+    for treated in np.flatnonzero(doses):
+        own = (place(control.name) for control in controls.of(problem.conditions[treated]))
+        control_of[treated] = next((control for control in own if not doses[control]), -1)
     columns = [cells[:, target] for cells in problem.cells]
     centres, spreads = np.array([(each.mean(), each.var()) for each in columns])[conditions].T
     levels = centres + [tube.offset[target] for tube in tubes]
     errors = spreads / [len(tube.rows) for tube in tubes]
     shifts, variances = np.zeros(len(problem.donors)), np.full(len(problem.donors), np.inf)
     for at, donor in enumerate(problem.donors):
-        treated, spared = (names == donor) & (doses != 0), (names == donor) & (doses == 0)
-        spared = spared if spared.any() else doses == 0
-        if treated.any() and spared.any():
-            shift = doses[treated] * (levels[treated] - np.median(levels[spared]))
-            shifts[at] = sign * shift.mean()
-            variances[at] = errors[treated].mean() / treated.sum() + errors[spared].mean()
+        pairs = []
+        for tube in np.flatnonzero((names == donor) & (control_of[conditions] >= 0)):
+            spared = conditions == control_of[conditions[tube]]
+            spared = spared & (names == donor) if donor in names[spared] else spared
+            shift = doses[conditions[tube]] * (levels[tube] - np.median(levels[spared]))
+            pairs.append((shift, errors[tube], errors[spared].mean()))
+        if pairs:
+            shift, treated_error, control_error = np.mean(pairs, axis=0)
+            shifts[at], variances[at] = sign * shift, treated_error / len(pairs) + control_error
     usual = abs(shifts.sum()) / max(np.isfinite(variances).sum(), 1) + 1e-9
     return _Effects(shifts / usual, np.minimum(variances / usual**2, UNKNOWN))

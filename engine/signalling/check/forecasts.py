@@ -11,7 +11,8 @@ import networkx as nx
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
-from engine.data.design import Design, controls_of, targeted
+from engine.data.design import Design
+from engine.signalling.controls import Controls
 from engine.signalling.score.buffers import Scorer, straight
 from engine.signalling.score.mechanisms import fit_group
 from engine.signalling.score.parent_sets import family_score
@@ -43,7 +44,7 @@ def forecast_treatments(
     levels = np.array([cells.mean(axis=0, dtype=np.float64) for cells in problem.cells])
     levels, graph = levels / deviations, nx.DiGraph(adjacency)
     lowest, highest = np.sort(np.vstack([each[:CELLS] for each in problem.cells]), axis=0)[[0, -1]]
-    pairs = list(_treatments(problem, design, levels))
+    pairs = list(_treatments(problem, Controls(design, problem)))
     measured, expected = np.zeros((2, len(pairs), problem.size))
     targets, errors = np.zeros(measured.shape, np.bool_), np.zeros(len(pairs))
     for row, (treated, control) in enumerate(pairs):
@@ -70,27 +71,13 @@ def forecast_treatments(
     return TreatmentForecasts(names, measured, expected, targets, errors)
 
 
-def _treatments(problem: Problem, design: Design, levels: Floats) -> Iterator[tuple[int, int]]:
-    """Each condition that differs from its control in measured targets alone, and that control.
-
-    Without a matched one, it is the most similar of those that lack the fewest of its treatments.
-    """
-    given: dict[str, set[tuple[str, str, str]]] = {name: set() for name in problem.conditions}
-    for row in targeted(design):
-        given.get(row.condition, set()).add((row.target, row.effect, row.kind))
-    matched, rows = controls_of(design), list(given.values())
-    for treated, name in enumerate(problem.conditions):
-        if matched.get(name) in given:
-            controls = [problem.conditions.index(matched[name])]
-        else:
-            controls = [at for at, own in enumerate(rows) if own < rows[treated]]
-        if not controls:
-            continue
-        distances = np.abs(levels - levels[treated]).sum(axis=1)
-        control = min(controls, key=lambda at: (-len(rows[at]), distances[at]))
-        differences = {target for target, *_ in rows[treated] ^ rows[control]}
-        if differences and differences <= set(problem.variables):
-            yield treated, control
+def _treatments(problem: Problem, controls: Controls) -> Iterator[tuple[int, int]]:
+    """Each condition that differs from its control in measured targets alone, and that control."""
+    for treated, (name, given) in enumerate(controls.given.items()):
+        for control, _ in controls.of(name)[:1]:
+            differences = {target for target, _ in given ^ controls.given[control]}
+            if differences and differences <= set(problem.variables):
+                yield treated, problem.conditions.index(control)
 
 
 def _downstream(graph: nx.DiGraph, targets: Ints, order: Ints) -> list[int]:

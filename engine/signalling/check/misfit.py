@@ -61,6 +61,14 @@ def link_strengths(scorer: Scorer, adjacency: Bools) -> Generator[None, None, Fl
     return np.sqrt(gains.clip(0) / scorer.counts.sum())
 
 
+def partial_correlations(scorer: Scorer) -> Floats:
+    """Their sizes within conditions, given all other variables, and so whatever the network."""
+    scatter = scorer.variable_scatter
+    precision = np.linalg.inv(scatter + RIDGE * np.eye(len(scatter)))
+    roots = np.sqrt(np.abs(np.diag(precision)))
+    return np.abs(precision + precision.T) / 2 / np.outer(roots, roots)
+
+
 def noise_dependence(model: Equations, adjacency: Bools) -> Generator[None, None, float]:
     """How the size of a variable's noise goes with a cause's level, or its distance from the mean.
 

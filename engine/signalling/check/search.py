@@ -1,16 +1,13 @@
 """A search on cells, followed by its self-check."""
 
 import time
-from collections.abc import Generator, Iterator
-from dataclasses import replace
+from collections.abc import Generator
 from typing import Protocol
 
 from engine.arrays import State
 from engine.data.experiment import Experiment
 from engine.interfaces.search import STEP_SECONDS, Progress, Search
-from engine.names import listed
 from engine.network.network import Network
-from engine.notes import Note
 from engine.parallel.scheduler import Scheduler
 from engine.signalling.check.confidences import DOUBTED, with_confidences
 from engine.signalling.check.donors import with_donors
@@ -22,10 +19,6 @@ from engine.signalling.score.settings import ScoreSettings
 
 LABEL = "Checking the network"
 BEFORE_CHECK = 0.999  # of the work
-ADDED_BY = {
-    "drug_effect_edges": "Drawn because a drug declared for the source moves the target",
-    "required_edges": "Drawn because you required it",
-}
 warm_up = scored.warm_up
 
 
@@ -51,7 +44,7 @@ class CheckedCellSearch:
             progress, search = self.search.step(), self.search
             if progress.done:
                 pieces = checked(
-                    self._experiment, self._found(), self._settings, search.problem, search.scorer
+                    self._experiment, search.best(), self._settings, search.problem, search.scorer
                 )
                 self._checking = progress._replace(stage=LABEL, searching=False), pieces
             return progress._replace(done=False, fraction=min(progress.fraction, BEFORE_CHECK))
@@ -62,19 +55,18 @@ class CheckedCellSearch:
                 if time.perf_counter() > deadline:
                     return last._replace(done=False, fraction=BEFORE_CHECK, revised=False)
         except StopIteration as end:
-            self._checked = with_donors(end.value, self.search.problem)
+            self._checked = self._with_donors(end.value)
         return last._replace(revised=True)
 
     def best(self) -> Network:
         """Until the check has run, directions are no surer than if it had failed."""
         if self._checked:
             return self._checked
-        network = with_confidences(self._found(), self.search.problem, DOUBTED)
-        return with_donors(network, self.search.problem) if network.ranking else network
+        network = with_confidences(self.search.best(), self.search.problem, DOUBTED)
+        return self._with_donors(network) if network.ranking else network
 
-    def _found(self) -> Network:
-        network = self.search.best()
-        return replace(network, notes=(*network.notes, *_added_edges(network, self._experiment)))
+    def _with_donors(self, network: Network) -> Network:
+        return with_donors(network, self.search.problem, self._experiment.design)
 
     def state(self) -> State:
         return self.search.state()
@@ -82,17 +74,6 @@ class CheckedCellSearch:
     def restore(self, state: State) -> None:
         self.search.restore(state)
         self._checking = self._checked = None
-
-
-def _added_edges(network: Network, experiment: Experiment) -> Iterator[Note]:
-    """Those that a rule put there, and not the score or the actor."""
-    assumed = [(edge.source, edge.target) for edge in network.edges if edge.assumed]
-    required = set(experiment.prior.required)
-    for code, why in ADDED_BY.items():
-        pairs = [list(each) for each in assumed if (each in required) == (code == "required_edges")]
-        if pairs:
-            text = f"{why}: {listed([' → '.join(pair) for pair in pairs])}."
-            yield Note(code, text, edges=pairs)
 
 
 def order_search(

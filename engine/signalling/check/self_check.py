@@ -21,7 +21,13 @@ from engine.signalling.check.judgement import (
     tested_verdict,
     untested_verdict,
 )
-from engine.signalling.check.misfit import Background, background, link_strengths, noise_dependence
+from engine.signalling.check.misfit import (
+    Background,
+    background,
+    link_strengths,
+    noise_dependence,
+    partial_correlations,
+)
 from engine.signalling.check.stand_ins import StandIns, find_stand_ins
 from engine.signalling.equations import Equations
 from engine.signalling.fitted import SemFit
@@ -62,7 +68,7 @@ def checked(
 
     design, order = experiment.design, model.dag.order
     found = tally((yield from forecast_treatments(problem, model.scorer, design, adjacency, order)))
-    noise = Background(0.0, 1.0) if found.passed else (yield from background(model))
+    noise = yield from background(model)
     kept: Floats | float = 1.0
     if found.passed or found.failed:
         verdict = tested_verdict(found)
@@ -76,9 +82,16 @@ def checked(
         return replace(network, verdict=verdict)
 
     links, required = confidences.link_confidences(network, problem), problem.constraints.required
+    if not own.pooled:  # the published method's confidences are its actor's own
+        strengths = yield from link_strengths(model.scorer, adjacency)
+        raised = confidences.above_background(links, strengths, noise, model.scorer.counts.sum())
+        by_drug = model.adjacency & ~adjacency
+        links = np.where(by_drug | by_drug.T, links, raised)
     if verdict.status == "unsupported":
-        kept, strengths = DOUBTED, (yield from link_strengths(model.scorer, adjacency))
-        links = confidences.against_background(links, strengths, noise)
+        # In simulations these correlations improve the score's ranking, but not an actor's.
+        by_score = not (own.by_actor or own.pooled)
+        correlations = partial_correlations(model.scorer) if by_score else None
+        kept, links = DOUBTED, links * confidences.kept_of_links(noise, correlations)
         links[required | required.T] = 1
     for pair, rivals in stand_ins.items():
         links[pair] = links[pair[::-1]] = min(links[pair], 1 / (1 + sum(rivals.values())))

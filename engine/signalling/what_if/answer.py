@@ -16,10 +16,11 @@ from engine.interfaces.fitted_model import (
     Shifts,
     Withheld,
 )
+from engine.signalling.controls import Change, Controls
 from engine.signalling.equations import Equations
 from engine.signalling.what_if import wording
 from engine.signalling.what_if.forecast import PUSH, Forecast, Forecaster
-from engine.signalling.what_if.measured import Change, Measurements, draw_shifts
+from engine.signalling.what_if.measured import Measurements, draw_shifts
 
 BAND_DRAWS = 2000
 TINY = 1e-6
@@ -53,9 +54,8 @@ class WhatIf:
         self._deviations = model.deviations[self._order] * self._units
         self._control = model.problem.conditions[model.control]
         drift = min(model.shifts.noise.min(), MOST_DRIFT)
-        self._treatments = Measurements(
-            model.experiment, model.problem.conditions, self._deviations, drift
-        )
+        controls = Controls(model.experiment.design, model.problem)
+        self._treatments = Measurements(model.experiment, controls, self._deviations, drift)
 
     def answer(self, changes: Changes, seed: int) -> Shifts | Withheld:
         model, treatments, rng = self._model, self._treatments, np.random.default_rng(seed)
@@ -77,8 +77,7 @@ class WhatIf:
             remarks.append(wording.measurement(treatment, own))
         if is_forecast := bool(rest or not tried):
             # The shift is that of the arrows on screen; the band also doubts their directions.
-            as_drawn, unstable = self._forecast(list(rest.items()), DRAWS, rng)
-            doubted = self._forecast(list(rest.items()), DRAWS, rng, turning=True).draws
+            as_drawn, doubted, unstable = self._forecast(list(rest.items()), DRAWS, rng, True)
             draws = self._within_signs(self._widened(doubted, rest, rng), doubted, rest)
             parts.append(Part(as_drawn.mean(axis=0), draws, [self._control]))
             remarks += [wording.forecast(rest.items(), len(self._trials)), *hints]
@@ -107,7 +106,8 @@ class WhatIf:
         wanted = np.clip(wanted * self._deviations, *self._treatments.reach([self._control]))
         pushes = (wanted / self._units)[np.argsort(self._order)]
         forecast = self._forecaster.forecast(pushes, networks, rng, turning)
-        return forecast._replace(draws=forecast.draws[:, self._order] * self._units)
+        draws, doubted = (each[:, self._order] * self._units for each in forecast[:2])
+        return Forecast(draws, doubted, forecast.unstable)
 
     def _widened(self, forecast: Floats, changes: Changes, rng: np.random.Generator) -> Floats:
         """A new treatment is taken to be as unlike its forecast as the tried ones were."""

@@ -19,6 +19,7 @@ PUSH = 2.0  # standard deviations within a condition
 
 class Forecast(NamedTuple):
     draws: Floats  # (networks, variables): shifts of the model's cells
+    doubted: Floats  # the same, with arrows turned as often as their directions are in doubt
     unstable: list[int]  # the members of loops that often had to be weakened
 
 
@@ -40,21 +41,23 @@ class Forecaster:
     def forecast(
         self, pushes: Floats, networks: int, rng: np.random.Generator, turning: bool = False
     ) -> Forecast:
-        """Edges are drawn by their confidence; with `turning`, so are their directions."""
-        draws, unstable = [], Counter[int]()
+        """Edges are drawn by their confidence; without `turning`, no direction is doubted."""
+        model, draws, doubted, unstable = self._model, [], [], Counter[int]()
         for _ in range(networks):
-            shifts, weakened = self._propagate(self._network(rng, turning), pushes, rng)
+            drawn = model.plausible_network(rng) & model.acting
+            drawn &= rng.random(drawn.shape) < self._real
+            shifts, weakened = self._propagate(drawn, pushes, rng)
             draws.append(shifts)
             unstable.update(weakened)
+            if turning and (turned := drawn & (rng.random(drawn.shape) >= self._way)).any():
+                shifts, _ = self._propagate(self._with_turned(drawn, turned), pushes, rng)
+            doubted.append(shifts)
         often = [at for at, count in unstable.items() if count >= BAND[0] * networks]
-        return Forecast(np.array(draws), often)
+        return Forecast(np.array(draws), np.array(doubted), often)
 
-    def _network(self, rng: np.random.Generator, turning: bool) -> Bools:
+    def _with_turned(self, drawn: Bools, turned: Bools) -> Bools:
         """An edge that is turned goes if it would close a loop, or crowd its new target."""
-        model, shape = self._model, self._real.shape
-        drawn = model.plausible_network(rng) & (rng.random(shape) < self._real) & model.acting
-        if not turning or not (turned := drawn & (rng.random(shape) >= self._way)).any():
-            return drawn
+        model = self._model
         kept, turned = drawn & ~turned, turned.T & model.problem.constraints.allowed
         crowded = (kept | turned).sum(axis=0) > model.scorer.max_parents
         return kept | (turned & ~in_loops(kept | turned) & ~crowded)

@@ -1,17 +1,14 @@
 """What the design's treatments did: each treated condition against its control."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.design import controls_of, targeted
 from engine.data.experiment import Experiment
 from engine.data.snapshots import Snapshots
-
-Change = tuple[str, str]  # a target and an effect
-Treatment = frozenset[Change]
+from engine.signalling.controls import Change, Controls, Treatment
 
 
 class TubeShift(NamedTuple):
@@ -19,7 +16,7 @@ class TubeShift(NamedTuple):
 
     treated: str
     control: str
-    guessed: bool  # the design names no control, and several conditions could be it
+    guessed: bool  # as in `Control`
     shift: Floats
     error: Floats  # the standard error
     freedom: float  # of Student's t; infinite for one tube against one
@@ -35,13 +32,10 @@ class Tubes(NamedTuple):
 
 
 class Measurements:
-    """`conditions` are in an order set by their content, so that names decide nothing.
-
-    `deviations` are among a condition's cells, and `drift` is that of a tube, in those.
-    """
+    """`deviations` are among a condition's cells, and `drift` is that of a tube, in those."""
 
     def __init__(
-        self, experiment: Experiment, conditions: Sequence[str], deviations: Floats, drift: float
+        self, experiment: Experiment, controls: Controls, deviations: Floats, drift: float
     ) -> None:
         assert isinstance(experiment.data, Snapshots)
         data = self._data = experiment.data
@@ -50,20 +44,15 @@ class Measurements:
         self._range = np.array([np.nanmin(values, axis=0), np.nanmax(values, axis=0)])
         unit_of = data.sample_of if data.donor_of is None else data.donor_of
         self._tubes = {}
-        for name in conditions:
+        for name in controls.given:
             rows = whole & (data.condition_of == data.conditions.index(name))
             self._tubes[name] = _tubes(values[rows], unit_of[rows])
-        self._controls = controls_of(experiment.design)
-        self._given = dict.fromkeys(conditions, Treatment())
-        for row in targeted(experiment.design):
-            if row.condition in self._given:
-                self._given[row.condition] |= {(row.target, row.effect)}
 
         # A drug given alone says more about that drug than one given on top of another.
         found: dict[Treatment, dict[int, list[TubeShift]]] = {}
-        for name, given in self._given.items():
-            for control, guessed in self._references(name):
-                if treatment := given - self._given[control]:
+        for name, given in controls.given.items():
+            for control, guessed in controls.of(name):
+                if treatment := given - controls.given[control]:
                     by_rest = found.setdefault(treatment, {})
                     comparison = self._compare(name, control, guessed)
                     by_rest.setdefault(len(given - treatment), []).append(comparison)
@@ -89,28 +78,6 @@ class Measurements:
         """Of the difference between one tube of each of two conditions."""
         variances = (self._tubes[name].variance for name in conditions)
         return np.sqrt(sum(variances) + 2 * (self._drift * self._deviations) ** 2)
-
-    def _references(self, condition: str) -> Iterator[tuple[str, bool]]:
-        """For each part of its treatment, the condition that lacks just that part."""
-        given, matched = self._given[condition], self._controls.get(condition)
-        candidates: dict[Treatment, list[str]] = {}
-        for name, own in self._given.items():
-            control = self._controls.get(name)
-            is_treated_unsaid = control is not None and not own
-            if own < given and not is_treated_unsaid and matched in (None, control):
-                candidates.setdefault(own, []).append(name)
-        if matched in self._given:
-            candidates[self._given[matched]] = [matched]
-        spared = ~np.isin(self._data.variables, [target for target, _ in given])
-
-        def distance(name: str) -> float:
-            """A treatment moves few variables, where a stimulus or another day moves many."""
-            shifts = (self.level(name) - self.level(condition)) / self._deviations
-            return float(np.sqrt(np.abs(shifts[spared])).sum())
-
-        for names in candidates.values():
-            names = [name for name in names if name in self._controls.values()] or names
-            yield min(names, key=distance), len(names) > 1
 
     def _compare(self, treated: str, control: str, guessed: bool) -> TubeShift:
         first, second = self._tubes[treated], self._tubes[control]

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from engine.names import counted, joined, listed
-from engine.signalling.what_if.measured import Change, Treatment, TubeShift
+from engine.signalling.controls import Change, Treatment
+from engine.signalling.what_if.measured import TubeShift
 
 MAX_NAMED = 3
 ADDED = "These shifts are added, as if the treatments did not interact."
