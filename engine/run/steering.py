@@ -9,7 +9,7 @@ from engine.data.read_options import Kind
 from engine.data.warm_start import WarmStart
 from engine.errors import InputError
 from engine.network.network import Edge, Network
-from engine.regulation.auto.search import settled_method
+from engine.regulation.auto.method import settled_method
 from engine.run.loop import WITH_LOOPS, Plan
 
 Verb = Literal["require", "forbid", "reverse", "release"]

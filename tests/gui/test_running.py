@@ -10,6 +10,7 @@ from engine.errors import InputError
 from engine.interfaces.search import Progress
 from engine.io.knowledge.design import read_design
 from engine.load.dataset import read_dataset
+from engine.network.shown import with_candidates
 from engine.run.history import MAX_POINTS, traced
 from engine.run.loop import Plan, run
 from engine.run.methods import DEFAULT_PRESET, METHODS, methods_for
@@ -24,7 +25,7 @@ def directly(data, design=None, seed=0, **changes):
     experiment = Experiment(dataset.data, read_design(design, dataset) if design else ())
     method = METHODS[WITH_A_SWARM[dataset.data.kind]]
     *_, last = run(Plan(experiment, method, method.configure("quick", changes), seed))
-    return last.best
+    return with_candidates(last.best)
 
 
 @pytest.mark.parametrize("kind", ["snapshots", "series"])

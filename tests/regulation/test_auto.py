@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.regulation.auto.search import choose, hidden_values, settled_method
+from engine.regulation.auto.method import settled_method
+from engine.regulation.auto.search import choose, hidden_values
 from engine.run.loop import run
 from engine.simulate.series import SeriesSimulation, simulate_series
 from tests.searching import brief_plan, infer, new_search

@@ -5,6 +5,8 @@ from typing import Literal, get_args
 from pydantic import Field
 
 from engine.interfaces.method import Method
+from engine.network.network import Network
+from engine.notes import with_code
 from engine.settings import Settings
 
 Effort = Literal["quick", "standard", "thorough", "paper"]
@@ -30,3 +32,8 @@ METHOD = Method(
     model="engine.regulation.auto.search:fit_chosen",
     boolean=True,
 )
+
+
+def settled_method(network: Network) -> str | None:
+    """The method that `auto` chose for the network; None if it is only from a trial."""
+    return None if with_code(network.notes, "auto_trial") else network.chosen_method

@@ -11,7 +11,7 @@ from engine.errors import InputError
 from engine.interfaces.fitted_model import FittedModel
 from engine.interfaces.search import Progress, Search
 from engine.network.network import Network
-from engine.notes import Note, with_code
+from engine.notes import Note
 from engine.parallel.scheduler import Scheduler
 from engine.regulation.auto.method import AutoSettings
 from engine.regulation.boolean.lagged import gradedness
@@ -160,11 +160,6 @@ class AutoSearch(Stateful):
             f"{'best' if is_best else 'as well as any'}: it missed {errors[name]} "
             f"of their variance, against {others}."
         )
-
-
-def settled_method(network: Network) -> str | None:
-    """The method that `auto` chose for the network; None if it is only from a trial."""
-    return None if with_code(network.notes, "auto_trial") else network.chosen_method
 
 
 def hidden_values(data: Series) -> Bools:

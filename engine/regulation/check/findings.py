@@ -62,7 +62,8 @@ class Findings:
         self._correlation = float(np.sqrt(squares[self._drawn].sum() / drawn))
         # The mean square, less its expectation and three standard errors were there no correlation.
         excess = self._correlation**2 - chance * (1 + 3 * np.sqrt(2 / drawn))
-        self._correlated = excess > MAX_CORRELATION**2
+        # A regression misses part of a Boolean rule, which genes with one regulator then share.
+        self._correlated = model.gradedness is None and excess > MAX_CORRELATION**2
         weights = inferred.max(axis=0) ** 2 + 1e-12  # so that silent genes do not dilute it
         self._regulators = float(np.average(inferred.sum(axis=0), weights=weights))
         self._unconfirmed = float(
@@ -99,12 +100,13 @@ class Findings:
             yield "crowded"
         elif self._correlated:
             yield "correlated"
-        # Regulators were chosen on all series, which gains about what the best decoy does. That
-        # bar is too high for switches, of which a regression sees only a part.
-        by_chance = self._gain < self._bar and self._model.gradedness is None
+        # Regulators were chosen on all series, which gains about what the best decoy does. Of
+        # switches a regression sees only a part, so one of the two is enough.
+        enough = all if self._model.gradedness is None else any
+        beaten = enough((self._errors.max() <= MOST_ERROR, self._gain >= self._bar))
         if self.series > 1 and not self._forecasts:
             yield "nothing"
-        elif self.series > 1 and (self._errors.max() > MOST_ERROR or by_chance):
+        elif self.series > 1 and not beaten:
             yield "forecast"
 
     def _reasons(self) -> Iterator[str]:
