@@ -19,11 +19,10 @@ def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
-def listed(names: Sequence[str], most: int = LISTED_NAMES) -> str:
-    """The names as a phrase that stays short."""
-    phrase = ", ".join(names[:most])
+def listed(names: Sequence[str], most: int = LISTED_NAMES, between: str = ", ") -> str:
+    """The names as a phrase that stays short. A single further name is no longer than its count."""
     hidden = len(names) - most
-    return f"{phrase} and {hidden} more" if hidden > 0 else phrase
+    return f"{between.join(names[:most])} and {hidden} more" if hidden > 1 else between.join(names)
 
 
 def joined(items: Sequence[str]) -> str:

@@ -23,6 +23,7 @@ from engine.names import joined, listed
 
 Cell = str | float | int | bool | None
 MAX_NAMED = 6
+SMALLEST_FOLD = 0.1  # a natural logarithm
 FAILED = "The network failed its self-check"
 ORIGINS = {"measured": "from your measurements", "network": "a forecast from the network"}
 
@@ -31,14 +32,17 @@ class AnswerTable(NamedTuple):
     summary: str  # a sentence or two
     columns: tuple[str, ...]
     rows: list[tuple[Cell, ...]]
+    # What to read in place of the rows, where those are many or empty: rows by column.
+    overview: list[dict[str, Cell]] | None = None
 
 
 def prediction_table(model: FittedModel, prediction: Prediction) -> AnswerTable:
     """A withheld answer has its rows, without their numbers."""
     nodes, data = model.network.nodes, model.experiment.data
     parts: Sequence[Floats]
+    overview: list[dict[str, Cell]] | None = None
     if isinstance(prediction, Withheld):
-        summary, basis = prediction.reason, "network"
+        summary, basis, overview = prediction.reason, "network", []
         is_series = isinstance(data, Series)
         parts = np.full((4, *data.values.shape) if is_series else (3, len(nodes)), np.nan).tolist()
     elif isinstance(prediction, Shifts):
@@ -47,10 +51,11 @@ def prediction_table(model: FittedModel, prediction: Prediction) -> AnswerTable:
     else:
         summary, basis, data = _on_courses(model, prediction), prediction.basis, prediction.data
         parts = prediction.mean, prediction.baseline, prediction.low, prediction.high
+        overview = _by_gene(prediction, nodes)
     numbers = np.where(np.isnan(parts), np.array(None), parts).T.tolist()  # by node first
     if not isinstance(data, Series):
         rows = [(name, *own, basis) for name, own in zip(nodes, numbers, strict=True)]
-        return AnswerTable(summary, ("variable", "shift", "low", "high", "basis"), rows)
+        return AnswerTable(summary, ("variable", "shift", "low", "high", "basis"), rows, overview)
     samples = [
         (data.names[at], time) for at, time in zip(data.series_of, data.times.tolist(), strict=True)
     ]
@@ -62,15 +67,38 @@ def prediction_table(model: FittedModel, prediction: Prediction) -> AnswerTable:
             for name, course in zip(nodes, numbers, strict=True)
             for sample, own in zip(samples, course, strict=True)
         ],
+        overview,
     )
+
+
+def _by_gene(courses: Courses, nodes: Sequence[str]) -> list[dict[str, Cell]]:
+    """Each gene's change over all samples, the most moved first."""
+    overall, measure = courses.overall, "log2 fold change" if courses.in_folds else "difference"
+    parts = {measure: overall.mean, "low": overall.low, "high": overall.high}
+    places = {name: at for at, name in enumerate(nodes)}
+    return [
+        {"gene": name, **{key: float(part[places[name]]) for key, part in parts.items()}}
+        for name in courses.most_moved
+    ]
 
 
 def _on_shifts(model: FittedModel, shifts: Shifts) -> str:
     return (
-        f"{' '.join(shifts.remarks)} Shifts are on the search's scale; low to high is a 90% band."
-        + _runaway(shifts)
-        + _caveat(model) * (shifts.basis == "network")
+        f"{' '.join(shifts.remarks)} {_on_scale(model, shifts)} Low and high are the ends of its "
+        "90% interval." + _runaway(shifts) + _caveat(model) * (shifts.basis == "network")
     )
+
+
+def _on_scale(model: FittedModel, shifts: Shifts) -> str:
+    if (scale := model.experiment.scale.name) == "none":
+        return "A shift is a change in the mean, in the units of your data."
+    at = int(np.abs(shifts.mean).argmax())
+    shift, name = shifts.mean[at], model.network.nodes[at]
+    fold = f"a {np.exp(abs(shift)):,.1f}-fold {'rise' if shift > 0 else 'fall'}"
+    if scale == "asinh":  # which is logarithmic only well above the background
+        fold = f"at least {fold}"
+    example = f" ({shift:+.2f} for {name} is {fold})" * bool(abs(shift) >= SMALLEST_FOLD)
+    return f"A shift is a change in the mean on the {scale} scale{example}."
 
 
 def _on_courses(model: FittedModel, courses: Courses) -> str:
@@ -151,10 +179,16 @@ def suggestion_table(model: FittedModel, suggestions: Sequence[Suggestion]) -> A
     )
 
 
-def contrast_table(contrast: Contrast) -> AnswerTable:
+def side_heading(names: Sequence[str]) -> str:
+    """For the screen. Files keep `first` and `second`."""
+    return listed(names, 2, " + ")
+
+
+def contrast_table(model: FittedModel, contrast: Contrast) -> AnswerTable:
     differences = contrast.edges
+    doubt = f"{FAILED}, so a slope that differs need not be a direct effect. " * model.failed_check
     return AnswerTable(
-        f"{sum(each.differs for each in differences)} of {len(differences)} edges differ in "
+        f"{doubt}{sum(each.differs for each in differences)} of {len(differences)} edges differ in "
         f"strength, at a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}. Strengths are slopes, "
         f"in standard deviations. {contrast.test}".rstrip(),
         ("source", "target", "first", "second", "p_value", "q_value", "differs"),

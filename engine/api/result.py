@@ -26,6 +26,7 @@ from engine.io.networks.registry import inline_svg
 from engine.load.provenance import SUFFIX, is_project
 from engine.names import counted, match_name
 from engine.network.metrics import assess
+from engine.network.shown import all_candidates, findings
 from engine.project.file import add_to_project, check_project, run_number
 from engine.project.recovery import recover
 from engine.report.outputs import check_output, write_outputs
@@ -168,9 +169,8 @@ class InferenceResult:
 
     def contrast(self, first: Names, second: Names) -> pd.DataFrame:
         """The strength of each edge on two sides, each of conditions, groups or both."""
-        return _frame(
-            tables.contrast_table(contrast(self._model, names_in(first), names_in(second)))
-        )
+        found = contrast(self._model, names_in(first), names_in(second))
+        return _frame(tables.contrast_table(self._model, found))
 
     def enough(self, repeats: int = REPEATS, seed: int = 0) -> pd.DataFrame:
         """How much of such a network an experiment of this size recovers, and a larger one."""
@@ -180,8 +180,10 @@ class InferenceResult:
         )
 
     def __repr__(self) -> str:
-        size = f"{counted(len(self.run.network.edges), 'edge')} among {len(self.nodes)} variables"
-        if count := len(self.run.shown.candidates):
+        size = (
+            f"{counted(len(findings(self.run.network)), 'edge')} among {len(self.nodes)} variables"
+        )
+        if count := len(all_candidates(self.run.shown)):
             size += f" and {counted(count, 'candidate')}"
         state = f"{'' if self.finished else 'unfinished and '}{self.verdict}"
         return f"<{size}, by {self.method}, {state}>"
@@ -216,4 +218,6 @@ def open_project(project: File, run: int | None = None) -> InferenceResult:
 def _frame(table: tables.AnswerTable) -> pd.DataFrame:
     frame = pd.DataFrame(table.rows, columns=table.columns)
     frame.attrs["summary"] = table.summary
+    if table.overview is not None:
+        frame.attrs["overview"] = table.overview
     return frame

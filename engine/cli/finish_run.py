@@ -28,7 +28,7 @@ from engine.io.networks.wording import (
 )
 from engine.load.provenance import SUFFIX, is_project
 from engine.names import counted
-from engine.network.shown import MOST_SHOWN, all_candidates
+from engine.network.shown import MOST_SHOWN, all_candidates, findings
 from engine.parallel.scheduler import MAX_WORKERS
 from engine.project.checkpointer import Checkpointer
 from engine.project.file import add_to_project, check_project
@@ -187,8 +187,11 @@ def _report(options: argparse.Namespace, result: Result, last: Update, written: 
         )
         return
     chosen = f" ({network.chosen_method})" if network.chosen_method else ""
+    size = counted(len(findings(network)), "edge")
+    if count := len(all_candidates(network)):
+        size += f" and {counted(count, 'candidate')}"
     print(
-        f"{plan.method.name}{chosen} found {counted(len(network.edges), 'edge')} among "
+        f"{plan.method.name}{chosen} found {size} among "
         f"{len(network.nodes)} variables in {last.seconds:.1f} s "
         f"(score {network.score:.8g}, seed {plan.seed})."
     )

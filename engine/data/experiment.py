@@ -42,6 +42,13 @@ class Experiment:
         treated = (row.target for row in targeted(self.design))
         return tuple(dict.fromkeys((*self.data.variables, *treated)))
 
+    def treated(self, effect: str) -> tuple[str, ...]:
+        """The targets that the design "inhibits", which includes knockouts, or "activates"."""
+        effects = {effect, "knockout"} if effect == "inhibits" else {effect}
+        rows = [(row.target, row.effect) for row in targeted(self.design)]
+        windows = [(each.target, each.effect) for each in self.perturbations]
+        return tuple(dict.fromkeys(n for n, own in (*rows, *windows) if n and own in effects))
+
     def select(self, variables: Sequence[str]) -> Self:
         """The experiment with these variables only, and the part of the prior that names them."""
         kept = set(variables)

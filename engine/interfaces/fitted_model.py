@@ -10,7 +10,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.experiment import Experiment
 from engine.data.series import Series
-from engine.names import joined
+from engine.names import joined, listed
 from engine.network.network import Edge, Network
 from engine.settings import Settings
 
@@ -21,6 +21,7 @@ PredictionBasis = Literal["measured", "network"]
 Doubled = Literal["nothing", "cells", "conditions", "series", "time points"]
 
 DRAWS = 100
+NAMED_TARGETS = 5
 BAND = (0.05, 0.95)
 SIGNS = {"activates": 1, "inhibits": -1}
 REQUIRED = "You required this edge, so its direction is yours and not the data's."
@@ -130,13 +131,16 @@ class FittedModel(ABC):
 
     def withhold(self, untreated: Changes) -> Withheld:
         """For a network that failed its check. No measurement answers these changes."""
-        reasons = self.network.verdict.reasons if self.network.verdict else ()
         wanted = joined([f"{effect} {name}" for name, effect in untreated.items()])
-        opening = (
-            "No forecast is given: the network failed its self-check, and your data do not show "
-            f"what happens if one {wanted}."
+        done = {effect: self.experiment.treated(effect) for effect in ("inhibits", "activates")}
+        alone = " alone" * any(name in done[effect] for name, effect in untreated.items())
+        tried = ", and ".join(
+            f"{effect} {listed(names, NAMED_TARGETS)}" for effect, names in done.items() if names
         )
-        return Withheld(" ".join((opening, *reasons)))
+        return Withheld(
+            "No forecast is given: the network failed its self-check, and your data do not show "
+            f"what happens if one {wanted}{alone}. Your design {tried or 'names no target'}."
+        )
 
     def true_ends(self, edge: Edge) -> tuple[str, str]:
         """The way that the edge runs in simulations."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
 from engine.network.network import Network
+from engine.network.shown import undrawn_nodes
 
 Positions = Mapping[str, tuple[float, float]]
 
@@ -56,7 +57,8 @@ def layout(network: Network, previous: Positions | None = None) -> dict[str, tup
     if linked:
         index = {name: at for at, name in enumerate(linked)}
         edges = np.array([(index[source], index[target]) for source, target in pairs])
-        picture = _Picture(np.array([node_width(name) for name in linked]), edges)
+        widths = np.array([node_width(name) for name in linked])
+        picture = _Picture(widths, edges, packed=bool(undrawn_nodes(network)))
         points = picture.arrange(np.array([previous.get(n, (np.nan, np.nan)) for n in linked]))
         positions = {name: (x, y) for name, (x, y) in zip(linked, points.tolist(), strict=True)}
     positions |= _shelve([name for name in network.nodes if name not in positions], positions)
@@ -66,8 +68,8 @@ def layout(network: Network, previous: Positions | None = None) -> dict[str, tup
 class _Picture:
     """Points are (nodes, 2); `edges` is (edges, 2), of sources and targets."""
 
-    def __init__(self, widths: Floats, edges: Ints) -> None:
-        self.widths, self.edges = widths, edges
+    def __init__(self, widths: Floats, edges: Ints, packed: bool) -> None:
+        self.widths, self.edges, self.packed = widths, edges, packed
 
     def arrange(self, previous: Floats) -> Floats:
         """`previous` is NaN for nodes that are new."""
@@ -98,6 +100,8 @@ class _Picture:
         # Long edges make dense networks very slow to layer, and a share of them shapes it as well.
         stride = 1 + len(self.edges) // max(150, 2 * len(self.widths))
         graph.add_edges_from(self.edges[::stride].tolist())
+        if self.packed:  # or the parts stand in one long row
+            graph.graph_attr.update(pack=int(NODE_GAP), packmode="graph")
         graph.layout("dot")
         places = [graph.get_node(node).attr["pos"].split(",") for node in range(len(self.widths))]
         x, y = np.array(places, np.float64).T

@@ -10,6 +10,8 @@ from engine.network.verdict import OLDER_RUN, UNFINISHED_RUN, Verdict
 SURE_FROM = 0.5
 NODES_PER_EDGE = 4  # with more nodes than this for each sure edge, those are few
 MOST_SHOWN = 20
+CLEAR_WAY = 0.7  # a way's share of a pair's confidence, from which it is an arrow of its own
+MOST_UNLINKED = 15  # so many always have room in a picture
 
 
 @dataclass(frozen=True)
@@ -26,15 +28,31 @@ def as_shown(network: Network, final: bool) -> Network:
     return replace(with_candidates(network), verdict=verdict_of(network, final))
 
 
+def as_written(chance: float) -> float:
+    """To two places, but never rounded up to look sure."""
+    return min(round(chance, 2), SURE_FROM - 0.01) if chance < SURE_FROM else round(chance, 2)
+
+
 def is_unsure(edge: Edge) -> bool:
-    """By its confidence as it is written."""
-    unlikely = edge.confidence is not None and round(edge.confidence, 2) < SURE_FROM
+    unlikely = edge.confidence is not None and edge.confidence < SURE_FROM
     return unlikely or isinstance(edge, Candidate)
 
 
 def is_candidate(edge: Edge) -> bool:
     """A search may keep an unsure edge in its network, but it must not pass for a finding."""
     return is_unsure(edge) and not edge.assumed
+
+
+def findings(network: Network) -> list[Edge]:
+    """The edges that are counted and listed as such."""
+    return [edge for edge in network.edges if not is_candidate(edge)]
+
+
+def undrawn_nodes(network: Network) -> set[str]:
+    """The nodes without an arrow, if they are so many as to crowd the rest out of a picture."""
+    linked = {name for edge in network.drawn for name in (edge.source, edge.target)}
+    loose = set(network.nodes) - linked
+    return loose if linked and len(loose) > max(len(linked), MOST_UNLINKED) else set()
 
 
 def all_candidates(network: Network) -> list[Edge]:
@@ -72,8 +90,10 @@ def _from_ranking(network: Network, most: int) -> list[Edge]:
         chances[pair] = 0
         if not edge.directed or edge.direction_confidence is not None:  # it stands for both ways
             chances[pair[::-1]] = 0
-    # Where nothing tells the two ways apart, they are one line.
+    # Where little tells the two ways apart they are one line, but in time series each may be real.
     even = np.isclose(chances, chances.T, rtol=1e-9, atol=0)
+    if network.fit is None:
+        even |= np.maximum(chances, chances.T) <= CLEAR_WAY * (chances + chances.T)
     chances = np.where(even, np.triu(chances + chances.T).clip(max=1), chances)
     best = np.unravel_index(np.argsort(-chances, axis=None, kind="stable")[:most], chances.shape)
     return [

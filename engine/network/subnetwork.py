@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from engine.network.network import Edge, Network
+from engine.network.shown import as_written
 from engine.notes import Note
 
 
@@ -16,7 +17,7 @@ def confident(network: Network, least: float) -> Network:
 
     def stays(edge: Edge) -> bool:
         unmeasured = edge.confidence is None or (edge.source, edge.target) in required
-        return unmeasured or round(edge.confidence or 0, 2) >= least
+        return unmeasured or as_written(edge.confidence or 0) >= least
 
     edges, candidates = (tuple(filter(stays, own)) for own in (network.edges, network.candidates))
     if len(candidates) < len(network.candidates):

@@ -69,8 +69,9 @@ def _trained_actor(result: Result, settings: AbcRlSettings, cite: Bibliography) 
         yield from _score(settings, cite)
         yield f"Causal orders were searched {_local_search(settings, cite)}."
     yield (
-        "Links with a probability above 0.5 were drawn. The probabilities are calibrated on "
-        "simulations, not on real cells."
+        "The search kept the links to which it gave a probability above 0.5. The self-check may "
+        "then lower a confidence, and edges that rest on the design are added whatever theirs is. "
+        "The probabilities are calibrated on simulations, not on real cells."
     )
 
 

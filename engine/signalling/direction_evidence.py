@@ -54,7 +54,8 @@ def weigh_direction(model: Equations, edge: Edge, looped: bool) -> tuple[float |
     if not agrees:
         opinion = "alone would reverse it" if leads else "finds that both fit about equally well"
         opinion = "cannot judge it" if loss is None else opinion
-        opening = "The actor chose the direction; the" if model.by_actor or model.pooled else "The"
+        is_second = model.by_actor or model.pooled
+        opening = "The search chose this way; as a second opinion, the" if is_second else "The"
         sentences.append(f"{opening} score {opinion}.")
     if is_doubtful(edge):
         despite = "Such a lead in score can mislead, so it" if agrees else "It"

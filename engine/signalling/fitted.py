@@ -45,7 +45,11 @@ class SemFit(Equations):
         return (edge.source, edge.target) if forwards else (edge.target, edge.source)
 
     def weigh(self, source: str, target: str) -> Weight:
-        return weigh_link(self, source, target)
+        weight = weigh_link(self, source, target)
+        if not self.rests_on_drug(source, target):
+            return weight
+        measured = self._what_if.measured_on(source, target)
+        return weight._replace(reason=" ".join([weight.reason, *measured]))
 
     def points(self, source: str, target: str) -> tuple[Points, ...]:
         columns = [self.place[source], self.place[target]]

@@ -16,6 +16,7 @@ from engine.signalling.feedback import Loop
 SLOPE = "standard deviations of {target} for one of {source}"
 MIXED = SLOPE + " in most conditions, but {overall:+.2f} over all"
 ALONE = SLOPE + ", but {overall:+.2f} with its other causes held still"
+FLAT = 0.05  # a standardised slope that is too near 0 to give a sign
 VAGUE = 0.2  # the standard error of a slope, in standard deviations
 
 
@@ -76,7 +77,7 @@ def _weigh_edge(model: Equations, edge: Edge) -> Weight:
 def _kept_by(model: Equations, edge: Edge) -> str:
     if is_required(model.experiment, edge.source, edge.target):
         return "; your prior does"
-    return "; the actor does" * (model.by_actor or model.pooled)
+    return "; the search found it likely all the same" * (model.by_actor or model.pooled)
 
 
 def _weigh_opposite(model: Equations, drawn: Edge) -> Weight:
@@ -110,7 +111,10 @@ def _size(model: Equations, edge: Edge) -> EffectSize:
     if model.rests_on_drug(source, target):
         shift, doses = model.drug_shift(cause, effect), model.problem.activity[:, cause]
         whole = float(model.problem.separations[effect] @ doses / max(np.abs(doses).sum(), 1))
-        meaning = f"standard deviations of {target}, for a dose that activates {source}"
+        meaning = (
+            f"standard deviations of {target}: the mean over the treatments of {source}, with the "
+            "sign turned for inhibitors"
+        )
         return EffectSize(whole if edge.sign * shift < 0 else shift, meaning)
 
     given = others & (np.arange(len(others)) != ends[1])
@@ -129,7 +133,7 @@ def _size(model: Equations, edge: Edge) -> EffectSize:
         usual = 0.0 if loop else float(model.shifts.slopes[cause, effect] * units)
         alone = model.association(*ends, np.zeros_like(given))[0]
         for other, text in ((usual, MIXED), (alone * bool(slope), ALONE)):
-            if edge.sign * other > 0:
+            if edge.sign * other > min(FLAT, abs(slope or overall)):
                 return EffectSize(
                     other, text.format(source=source, target=target, overall=slope or overall)
                 )

@@ -34,7 +34,7 @@ def _enough(request: Request, model: FittedModel) -> Answer:
 
 
 def _two_groups(request: Request, model: FittedModel) -> Answer:
-    return Answer(tables.contrast_table(contrast(model, *request.ticked)))
+    return Answer(tables.contrast_table(model, contrast(model, *request.ticked)))
 
 
 ANSWERS = {

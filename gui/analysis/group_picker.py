@@ -84,6 +84,14 @@ class GroupPicker(QTreeWidget):
         self.setMinimumHeight(frame + round(min(MIN_ROWS, len(names)) * row_height))
         self.setMaximumHeight(frame + len(names) * row_height)
 
+    def mark(self, sides: Ticked, word: str, meaning: str) -> None:
+        """Writes the word beside the boxes of these names."""
+        with QSignalBlocker(self):
+            for side, names in zip(SIDES, sides, strict=True):
+                for name, row in self._rows.items():
+                    row.setText(side, word * (name in names))
+                    row.setToolTip(side, meaning * (name in names))
+
     def sizeHint(self) -> QSize:
         return QSize(super().sizeHint().width(), self.minimumHeight())
 

@@ -25,6 +25,7 @@ from gui.widgets.theme import NOTICE_STYLE
 REFRESH_MS = 200
 LONGEST_FILE_NAME = 60
 LIST_SHARE, ANSWER_SHARE = 2, 3  # of the height; the list has all that it can use until an answer
+TREATED = "Your design does this. Given a control, the answer is measured and not forecast"
 SLOW = (
     "This simulates experiments like yours from the network, searches each, and counts the edges "
     "that come back. It can take some minutes, and you can go on working meanwhile."
@@ -96,7 +97,13 @@ class QuestionsPanel(QWidget):
             self.groups.fill((header, "First", "Second"), names)
         elif result:
             genes = sorted(result.network.nodes, key=natural_order)
-            self.changes.fill(("Gene", "Knock out", "Force on"), genes)
+            effects = {each.effect for each in result.experiment.perturbations}
+            lower = "Inhibit" if "inhibits" in effects else "Knock out"
+            higher = "Activate" if "activates" in effects else "Force on"
+            self.changes.fill(("Gene", lower, higher), genes)
+        if result:
+            treated = result.experiment.treated
+            self.changes.mark((treated("inhibits"), treated("activates")), "treated", TREATED)
         self._refresh()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -144,6 +151,11 @@ class QuestionsPanel(QWidget):
         columns = dict(question.columns)
         if "time" in columns:
             columns["time"] = self.time_heading, columns["time"][1]
+        if answer and question.ticks == "groups":
+            from engine.analysis.tables import side_heading
+
+            for side, names in zip(("first", "second"), self.groups.ticked, strict=True):
+                columns[side] = side_heading(names), columns[side][1]
         self.table.show_table(answer.table if answer else None, columns)
         self._views.setVisible(answer is not None)
         if result and prediction and not self.as_table.isChecked():

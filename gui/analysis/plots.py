@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 
 from engine.arrays import Floats
 from engine.interfaces.fitted_model import Points, Shifts
@@ -13,7 +14,8 @@ from gui.widgets.theme import colours, translucent
 from gui.widgets.time_course_plot import CoursePlot, TimeCourse
 
 MAX_DOTS = 3000
-MAX_BARS = 11
+MIN_BARS, MAX_BARS = 3, 11
+AXIS_ROOM = 52  # pixels of a plot's height that hold no bars
 NAME_ROOM, UPRIGHT_ROOM = 160, 100  # pixels
 
 
@@ -108,16 +110,25 @@ class ShiftsPlot(Plot):
     def __init__(self) -> None:
         super().__init__()
         self.names: list[str] = []  # from the top
+        self._shown: tuple[Sequence[str], Shifts, str] | None = None
         self.bars = pg.BarGraphItem(x0=0, y=[0], height=0.6, width=[0])
         self.bands = pg.PlotCurveItem()
         self._zero = pg.InfiniteLine(0)
         for item in (self._zero, self.bars, self.bands):
             self.item.addItem(item)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self._shown:
+            self.show_shifts(*self._shown)
+
     def show_shifts(self, nodes: Sequence[str], shifts: Shifts, measure: str = "shift") -> None:
-        palette = colours()
+        """The largest, as many as have room for their names."""
+        self._shown, palette = (nodes, shifts, measure), colours()
+        line = self.fontMetrics().height()
+        room = (self.height() - line - AXIS_ROOM) // line
         ranked = np.argsort(-np.abs(shifts.mean), kind="stable")
-        order = ranked[:MAX_BARS]
+        order = ranked[: min(max(room, MIN_BARS), MAX_BARS)]
         self.names, rows, means = [nodes[at] for at in order], -np.arange(len(order)), shifts.mean
         brushes = [translucent(palette.of_sign(1 if means[at] > 0 else -1), 170) for at in order]
         widths = np.nan_to_num(means[order])

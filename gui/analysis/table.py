@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QAbstractTableModel, QRect, QSize, Qt
 from PySide6.QtWidgets import QHeaderView, QStyleOptionViewItem, QTreeView
 
+from engine.names import listed
 from gui.widgets.basic import ROOT, Index, Role, RoomyRows, flatten
 from gui.widgets.text import literal
 
@@ -23,10 +24,8 @@ def _spelled(cell: "Cell", form: str) -> str:
     if isinstance(cell, bool):
         return "yes" if cell else "no"
     if form == "list":  # lines break between its items only
-        items = str(cell).split("; ")
-        if len(items) > MAX_ITEMS + 1:
-            items[MAX_ITEMS:] = [f"and {len(items) - MAX_ITEMS} more"]
-        return "; ".join(item.replace(" ", "\N{NO-BREAK SPACE}") for item in items)
+        items = [item.replace(" ", "\N{NO-BREAK SPACE}") for item in str(cell).split("; ")]
+        return listed(items, MAX_ITEMS, "; ")
     if isinstance(cell, str | int) or form == "hidden":
         return str(cell)
     if form == "chance":

@@ -1,9 +1,10 @@
 """The key to the edges."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from engine.network.network import Edge, Network
-from engine.network.shown import Candidate, is_candidate
+from engine.network.shown import Candidate, all_candidates, findings, undrawn_nodes
 from engine.network.style import SURE_DIRECTION, is_doubtful
 from gui.widgets.graph.items import StrokeSample
 from gui.widgets.layouts import STRETCH, hbox, vbox
@@ -21,6 +22,12 @@ ENTRIES = (
     ("assumed", Edge("", "", assumed=True), "It rests on your prior or design."),
     ("required", Edge("", "", assumed=True), "You asked for it: every network has it."),
     ("candidate", Candidate("", ""), "Worth a test, but too unsure to be a finding."),
+    ("either way", Candidate("", "", False), "A candidate whose direction the data leave open."),
+    (
+        "doubtful direction",
+        Candidate("", "", direction_confidence=0.5),
+        f"A candidate for which the chance of this way is below {SURE_DIRECTION}.",
+    ),
     (
         "wider: surer",
         Edge("", "", False, confidence=1.0),
@@ -37,22 +44,34 @@ class Legend(QWidget):
         self._rows = [
             hbox(STRETCH, *own, STRETCH, spacing=4) for own in (self.entries.values(), ())
         ]
-        vbox(*self._rows, on=self, spacing=0)
+        self.undrawn = plain_label(narrow=True)
+        self.undrawn.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.undrawn.setToolTip("Find a node shows any of them")
+        vbox(*self._rows, self.undrawn, on=self, spacing=0)
         self._shown = list(self.entries)
         self.explain(Network((), ()))  # or all the entries would widen the window
 
     def explain(self, network: Network) -> None:
         """Marks take room only where they occur."""
-        edges = network.edges
+        edges, candidates = findings(network), all_candidates(network)
+        undrawn = len(undrawn_nodes(network))
+        self.undrawn.setText(f"{undrawn:,} nodes without an arrow are not drawn.")
+        self.undrawn.setVisible(undrawn > 0)
         occurs = {
+            "activates": any(edge.sign > 0 for edge in edges),
+            "inhibits": any(edge.sign < 0 for edge in edges),
             "undirected": not all(edge.directed for edge in edges),
             "direction in doubt": any(map(is_doubtful, edges)),
             "assumed": any(edge.assumed for edge in edges),
             "required": bool(network.required),
-            "candidate": any(map(is_candidate, network.drawn)),
+            "candidate": bool(candidates),
+            "wider: surer": any(edge.confidence is not None for edge in edges),
         }
-        findings = not all(map(is_candidate, edges))
-        shown = [name for name in self.entries if occurs.get(name, findings)]
+        # A mark that the findings explain needs no second entry.
+        occurs["either way"] = not (occurs["undirected"] or all(c.directed for c in candidates))
+        is_hollow = any(map(is_doubtful, candidates))
+        occurs["doubtful direction"] = is_hollow and not occurs["direction in doubt"]
+        shown = [name for name in self.entries if occurs[name]]
         if shown == self._shown:
             return
         self._shown = shown

@@ -14,7 +14,7 @@ from engine.io.networks.captions import TUNED
 from engine.names import counted
 from engine.network.layout import Style
 from engine.network.network import Network
-from engine.network.shown import with_candidates
+from engine.network.shown import all_candidates, findings, with_candidates
 from engine.network.subnetwork import confident
 from engine.notes import with_code
 from gui.network.finder import Finder
@@ -296,10 +296,10 @@ class NetworkPanel(QWidget):
         complete = (len(seen.nodes), len(seen.drawn)) == (len(whole.nodes), len(whole.drawn))
         facts = [
             _some(len(drawn.nodes), len(whole.nodes), "node"),
-            _some(len(seen.edges), len(whole.edges), "edge"),
+            _some(len(findings(seen)), len(findings(whole)), "edge"),
         ]
-        if whole.candidates:
-            facts.append(_some(len(seen.candidates), len(whole.candidates), "candidate"))
+        if candidates := all_candidates(whole):
+            facts.append(_some(len(all_candidates(seen)), len(candidates), "candidate"))
         self.heading.setText(", ".join(facts[-2:]))  # there is room for two
         if whole.score is not None and complete:
             facts.append(f"score {score_text(whole.score)}")

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTreeWidgetItem, Q
 
 from engine.io.networks.wording import SYMBOLS
 from engine.names import listed
-from engine.network.shown import verdict_of
+from engine.network.shown import findings, verdict_of
 from gui.session.run import Run, RunState
 from gui.session.session import Session
 from gui.shell.commands import Commands
@@ -86,7 +86,7 @@ class RunsPanel(QWidget):
             run.plan.method.name + chosen,
             self._settings[run],
             str(len(rules) or "–"),
-            str(len(network.edges)) if network else "",
+            str(len(findings(network))) if network else "",
             score_text(network.score) if network and network.score is not None else "",
             _verdict(run),
             _state(run),

@@ -83,7 +83,8 @@ def test_pairing_finds_what_the_donors_spread_would_hide():
     tubes = cohort(spread=0.3, by_stimulus=0.15)
     model = model_of(tubes)
     assert differing(model, ["stim"], ["Rest "]) == ["x0"]
-    assert "paired within 8 donors" in contrast_table(contrast(model, ["stim"], ["rest"])).summary
+    table = contrast_table(model, contrast(model, ["stim"], ["rest"]))
+    assert "paired within 8 donors" in table.summary
     unnamed = model_of([(condition, "", "", slopes) for condition, _, _, slopes in tubes])
     assert differing(unnamed, ["stim"], ["rest"]) == []
     assert contrast(unnamed, ["stim"], ["rest"]).test == "The test is of 8 tubes against 8."

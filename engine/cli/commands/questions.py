@@ -1,20 +1,23 @@
 """The sub-commands that question a project's network. Each calls the method of its name."""
 
 import argparse
+import math
 from pathlib import Path
 
 import pandas as pd
 
 from engine.analysis.edge_evidence import EdgeEvidence, NodeFit
 from engine.analysis.power import REPEATS
+from engine.analysis.tables import side_heading
 from engine.api.result import InferenceResult, open_project
 from engine.cli.options import add_json, add_project, add_seed
 from engine.cli.output import note, print_json
 from engine.errors import InputError
 from engine.io.tables.delimited import write_table
+from engine.names import listed
 from engine.system.output_paths import check_destination
 
-PRINTED_ROWS = 60
+PRINTED_ROWS, PRINTED_EDGES = 60, 2
 ARGUMENTS = ("source", "target", "inhibit", "activate", "first", "second", "repeats", "seed")
 
 
@@ -82,7 +85,19 @@ def _print_table(table: pd.DataFrame, options: argparse.Namespace) -> None:
         records = [dict(zip(columns, row, strict=True)) for row in rows]
         print_json({"summary": summary, "rows": records})
         return
-    print(summary, end="\n\n")
+    print(summary)
+    if (overview := table.attrs.get("overview")) is not None:
+        columns, rows = list(next(iter(overview), ())), [list(row.values()) for row in overview]
+    elif options.command == "contrast":
+        columns[2:4] = side_heading(options.first), side_heading(options.second)
+    elif options.command == "suggest":
+        rows = [[*row, listed(edges.split("; "), PRINTED_EDGES, "; ")] for *row, edges in rows]
+    if rows:
+        print()
+        _print_rows(columns, rows)
+
+
+def _print_rows(columns: list[str], rows: list[list[object]]) -> None:
     lines = [columns, *(list(map(_printed, row)) for row in rows[:PRINTED_ROWS])]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
@@ -92,4 +107,6 @@ def _print_table(table: pd.DataFrame, options: argparse.Namespace) -> None:
 
 
 def _printed(cell: object) -> str:
-    return f"{cell:.3g}" if isinstance(cell, float) else "" if cell is None else str(cell)
+    if isinstance(cell, float):
+        return "" if math.isnan(cell) else format(cell, ".0f" if abs(cell) >= 100 else "z.3g")
+    return "" if cell is None else str(cell)

@@ -7,6 +7,7 @@ import sys
 import textwrap
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,7 +19,7 @@ from engine.io.networks.wording import ALIKE, candidates_note, group_lines, grou
 from engine.names import listed
 from engine.network.layered_layout import NODE_HEIGHT, Positions, node_width
 from engine.network.network import Edge, Network
-from engine.network.shown import Candidate, all_candidates, is_candidate
+from engine.network.shown import Candidate, all_candidates, findings, undrawn_nodes
 from engine.network.style import (
     ALIKE_FILL,
     FILL,
@@ -78,6 +79,7 @@ def render(graph: "AGraph", kind: str, width: float | None = None) -> bytes:
 
 def size_note(network: Network, positions: Positions, width: float | None) -> str | None:
     """What an author has to know before printing the figure at this width."""
+    network = _drawn_part(network)
     lefts = [positions[name][0] - node_width(name) / 2 for name in network.nodes]
     rights = [positions[name][0] + node_width(name) / 2 for name in network.nodes]
     across = max(rights, default=0) - min(lefts, default=0) + 2 * (PAD + HALO)
@@ -101,8 +103,13 @@ def _with_resolution(picture: bytes, dpi: float) -> bytes:
     return picture[:PNG_HEADER] + framed + picture[PNG_HEADER:]
 
 
-def _draw(network: Network, positions: Positions) -> "AGraph":
-    required = set(network.required)
+def _drawn_part(network: Network) -> Network:
+    undrawn = undrawn_nodes(network)
+    return replace(network, nodes=tuple(name for name in network.nodes if name not in undrawn))
+
+
+def _draw(whole: Network, positions: Positions) -> "AGraph":
+    network, required = _drawn_part(whole), set(whole.required)
     graph = draw_network(
         network,
         positions,
@@ -117,13 +124,15 @@ def _draw(network: Network, positions: Positions) -> "AGraph":
             corner = graphviz_point(x + node_width(name) / 2 + 3, y - NODE_HEIGHT / 2 - 3)
             node = graph.get_node(f"n{network.nodes.index(name)}")
             node.attr.update(fillcolor=ALIKE_FILL, xlabel=mark, xlp=corner)
-    if captions := _captions(network):
+    if captions := _captions(whole):
         _add_caption(graph, captions, [positions[name] for name in network.nodes])
     return graph
 
 
 def _captions(network: Network) -> list[str]:
     captions = [*labels(network), *filter(None, [candidates_note(network)])]
+    if undrawn := undrawn_nodes(network):
+        captions.append(f"{len(undrawn):,} nodes without an arrow are not drawn.")
     if network.forbidden:
         pairs = [" → ".join(pair) for pair in network.forbidden]
         captions.append(f"Forbidden by the user: {listed(pairs, NAMED_RULES)}")
@@ -213,7 +222,7 @@ def _load_fonts_quietly() -> None:
 
 def _legend_entries(network: Network) -> dict[str, dict[str, object]]:
     """Only the styles that occur."""
-    edges = [edge for edge in network.edges if not is_candidate(edge)]
+    edges = findings(network)
     plain = edge_style(Edge("", "", directed=False)) | {"color": NEUTRAL}
     entries = {}
     if any(edge.sign > 0 for edge in edges):

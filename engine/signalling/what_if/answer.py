@@ -92,6 +92,14 @@ class WhatIf:
         basis: PredictionBasis = "network" if is_forecast else "measured"
         return Shifts(mean, low, high, self._deviations, weakened, basis, tuple(remarks))
 
+    def measured_on(self, source: str, target: str) -> Iterator[str]:
+        """Each way on its own, as `answer` has it: inhibiting is no mirror image of activating."""
+        at, scale = self._model.network.nodes.index(target), self._model.experiment.scale.name
+        for change in ((source, "inhibits"), (source, "activates")):
+            if own := self._treatments.measured.get(frozenset([change])):
+                shift = float(np.mean([each.shift[at] for each in own]))
+                yield wording.one_shift(change, target, shift, scale)
+
     def _forecast(
         self,
         changes: Sequence[Change],

@@ -19,6 +19,11 @@ def measurement(treatment: Treatment, comparisons: Sequence[TubeShift]) -> str:
     return f"{_capital(_doing(treatment))} was measured: {how}.{caveat}"
 
 
+def one_shift(change: Change, variable: str, shift: float, scale: str) -> str:
+    units = "in your data's units" if scale == "none" else f"on the {scale} scale"
+    return f"{_capital(_doing([change]))} shifted {variable} by {shift:+z.2f} {units}."
+
+
 def on_controls(comparisons: Iterable[TubeShift]) -> list[str]:
     text = "The design names no control, so the most similar candidate was taken."
     return [text] * any(each.guessed for each in comparisons)

@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.network.layout import Style, is_layered, place, with_pins
 from engine.network.network import Network
+from engine.network.shown import undrawn_nodes
 from gui.widgets.graph.routing import Bend, Pair, Point, course, route
 
 ASPECT = 1.7
@@ -29,7 +30,7 @@ def draw(
     if previous and _shape(previous.network) == _shape(network):
         return previous._replace(network=network)
     places = place(network, previous.layout if previous else None, style)
-    positions = _landscape(places) if is_layered(network, style) else places
+    positions = _landscape(places, network) if is_layered(network, style) else places
     return trace(network, places, positions, sizes)
 
 
@@ -55,9 +56,9 @@ def trace(
     return Drawing(network, places, positions, bends, courses, corners)
 
 
-def _landscape(places: Mapping[str, Point]) -> dict[str, Point]:
+def _landscape(places: Mapping[str, Point], network: Network) -> dict[str, Point]:
     """Layers make a tall picture, which a wide view could show only with tiny labels."""
-    points = np.array(list(places.values()))
+    points = np.array([places[name] for name in places.keys() - undrawn_nodes(network)])
     width, height = np.ptp(points, axis=0) + 1
     wanted = max(1.0, ASPECT * height / width)
     down = max(wanted**-0.5, FLATTEST)

@@ -26,6 +26,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QFrame, QGraphicsScene, QGraphicsView
 
 from engine.io.networks.wording import group_marks
+from engine.network.shown import undrawn_nodes
 from engine.network.subnetwork import confident
 from gui.widgets.graph.drawing import Drawing
 from gui.widgets.graph.items import EdgeItem, EdgeStyle, NodeItem, Stroke
@@ -38,7 +39,6 @@ MAX_GLIDING_EDGES = 150
 REST_MS = 200
 MARGIN = 12
 LARGEST_FIT = 1.7
-MAX_FITTED_UNLINKED = 30
 ZOOM_RANGE = (0.03, 8.0)
 LEGIBLE_ZOOM = 0.75
 ZOOM_STEP = 1.25
@@ -73,6 +73,7 @@ class NetworkView(QGraphicsView):
         self._highlighted: Pair | None = None
         self.focused: str | None = None  # the node whose edges stand out
         self._near: set[str | None] = set()
+        self._undrawn: set[str] = set()  # each shows only while it is chosen
         self._fitting = True  # until the user zooms or drags
         self._pressed_at = QPointF()
         self._grip: tuple[NodeItem, QPointF] | None = None  # the pressed node, and where on it
@@ -104,7 +105,7 @@ class NetworkView(QGraphicsView):
             self.clear()
         self.glide.stop()
         moves = self.drawing is not None and len(drawing.network.drawn) <= MAX_GLIDING_EDGES
-        self.drawing = drawing
+        self.drawing, self._undrawn = drawing, undrawn_nodes(drawing.network)
         palette = colours()
         if not self.nodes:
             for name in drawing.network.nodes:
@@ -295,6 +296,7 @@ class NetworkView(QGraphicsView):
         near = self._near = {self.focused, *(name for pair in chosen for name in pair)}
         for name, node in self.nodes.items():
             node.focused = name == self.focused
+            node.setVisible(node.focused or name not in self._undrawn)
             node.setZValue(1 + (name in near) + node.focused)
             node.update()
             node.setOpacity(DIMMED_NODE if dimming and name not in near else 1.0)
@@ -348,10 +350,7 @@ class NetworkView(QGraphicsView):
         self.edges[pair].trace(course(ends, sizes, self._bends[pair], loop=pair[0] == pair[1]))
 
     def _extent(self, drawing: Drawing) -> QRectF:
-        """Without the unlinked nodes, where those would leave the rest too small to read."""
-        linked = {name for pair in drawing.courses for name in pair}
-        crowded = 0 < len(linked) < len(self.nodes) - max(len(linked), MAX_FITTED_UNLINKED)
         extent = QRectF(*(QPointF(*corner) for corner in drawing.corners))
-        for name in linked if crowded else self.nodes:
+        for name in self.nodes.keys() - self._undrawn:
             extent |= self.nodes[name].box.translated(*drawing.positions[name])
         return extent.adjusted(-MARGIN, -MARGIN, MARGIN, MARGIN)
