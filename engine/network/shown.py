@@ -93,7 +93,8 @@ def _from_ranking(network: Network, most: int) -> list[Edge]:
     # Where little tells the two ways apart they are one line, but in time series each may be real.
     even = np.isclose(chances, chances.T, rtol=1e-9, atol=0)
     if network.fit is None:
-        even |= np.maximum(chances, chances.T) <= CLEAR_WAY * (chances + chances.T)
+        links = chances + chances.T
+        even |= (np.maximum(chances, chances.T) <= CLEAR_WAY * links) & (links < SURE_FROM)
     chances = np.where(even, np.triu(chances + chances.T).clip(max=1), chances)
     best = np.unravel_index(np.argsort(-chances, axis=None, kind="stable")[:most], chances.shape)
     return [

@@ -122,7 +122,8 @@ def test_untreated_part_of_a_question_is_forecast_or_else_withholds_all():
     failed = model_of(shifts, given, verdict=FAILED)
     table = prediction_table(failed, inhibit(failed, "ac"))
     assert table.rows == [(name, None, None, None, "network") for name in "abcd"]
-    assert FAILED.reasons[0] in table.summary and "about inhibiting c alone" in table.summary
+    assert "design inhibits c. Ask about inhibiting c alone" in table.summary
+    assert table.overview == []
     opposite = failed.predict({"c": "activates"})
     assert isinstance(opposite, Withheld) and "opposite change of c" in opposite.reason
 

@@ -60,7 +60,7 @@ def test_withheld_forecast_is_an_empty_column_and_no_error(ask, folder, monkeypa
     monkeypatch.setattr(FittedModel, "failed_check", True)
     treated = pd.read_csv(folder / "snapshots/design.csv").target[0]
     status, printed, _ = ask("predict", "--activate", treated, "-o", "withheld.csv")
-    assert status == 0 and "No forecast is given" in printed
+    assert status == 0 and "No forecast is given" in printed and len(printed.splitlines()) == 1
     table = pd.read_csv("withheld.csv")
     assert table["shift"].isna().all() and set(table.basis) == {"network"}
     assert open_project("p.cellwire").predict(activate=treated)["shift"].dtype == float
@@ -70,13 +70,16 @@ def test_earlier_run_answers_about_its_attractors_and_time_courses(ask):
     rows = json.loads(ask("attractors", "--run", "1", "--inhibit", "G1", "--json")[1])["rows"]
     assert sum(row["basin"] for row in rows if row["step"] == 1) == pytest.approx(1)
     assert not any(row["G1"] for row in rows)
-    assert "more rows" in ask("predict", "--run", "1", "--activate", "G2")[1]
+    _, _, head, *lines = ask("predict", "--run", "1", "--activate", "G2")[1].splitlines()
+    assert head.startswith("gene") and len(lines) == 5 and lines[-1].startswith("G2")
+    assert len(json.loads(ask("predict", "--run", "1", "--activate", "G2", "--json")[1])["rows"]) > 60
 
 
 def test_groups_are_contrasted_and_sufficiency_is_judged(ask):
     conditions = pd.read_csv("snapshots/cells.csv").condition.unique()
     status, output, _ = ask("contrast", "--first", conditions[0], "--second", conditions[1])
     assert (status, "edges differ in strength" in output) == (0, True)
+    assert output.splitlines()[2].split()[2] == conditions[0]
     rows = json.loads(ask("enough", "--repeats", "1", "--json")[1])["rows"]
     assert [row["experiment"] for row in rows][1:] == ["twice the cells", "twice the conditions"]
 

@@ -163,3 +163,6 @@ def test_many_unlinked_nodes_do_not_shrink_the_few_arrows(qtbot):
     seen = view.mapToScene(view.viewport().rect()).boundingRect()
     assert view.transform().m11() > 1
     assert all(seen.contains(view.nodes[name].sceneBoundingRect()) for name in ("G0", "G1", "G2"))
+    view.find_node("G7")
+    visible = {name for name, node in view.nodes.items() if node.isVisible()}
+    assert visible == {"G0", "G1", "G2", "G7"}

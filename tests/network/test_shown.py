@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from engine.io.networks.wording import candidates_note
-from engine.network.network import Edge, Network
+from engine.network.network import Edge, Fit, Network
 from engine.network.shown import MOST_SHOWN, all_candidates, as_shown, with_candidates
 from engine.network.subnetwork import confident, neighbourhood
 from engine.network.verdict import OLDER_RUN, UNFINISHED_RUN, Verdict
@@ -22,7 +22,7 @@ def arrows(edges):
 
 @pytest.mark.parametrize("size", [2, 9, 40])
 def test_candidates_are_the_top_of_the_ranking(size):
-    network = ranked(size)
+    network = replace(ranked(size), fit=Fit(np.zeros((1, size))))  # of time series
     pairs = sorted(permutations(range(size), 2), key=lambda p: -network.ranking[p[0]][p[1]])
     candidates = with_candidates(network).candidates
     assert arrows(candidates) == pairs[: min(size, MOST_SHOWN)]
@@ -41,12 +41,13 @@ def test_no_candidate_repeats_an_edge_or_a_pair_that_was_ruled_out(direction, ba
     assert arrows(with_candidates(network).candidates) == [(1, 0)] * back + [(2, 3)]
 
 
-def test_two_ways_that_rank_alike_are_one_line():
-    network = Network(tuple("012"), (), ranking=((0, 0.125, 0.2), (0.125, 0, 0), (0, 0, 0)))
+@pytest.mark.parametrize("way", [0.125, 0.15625])
+def test_two_ways_that_rank_alike_are_one_line(way):
+    network = Network(tuple("012"), (), ranking=((0, way, 0.2), (0.25 - way, 0, 0), (0.05, 0, 0)))
     shown = [
         (c.source, c.target, c.directed, c.confidence) for c in with_candidates(network).candidates
     ]
-    assert shown == [("0", "1", False, 0.25), ("0", "2", True, 0.2)]
+    assert shown == [("0", "1", False, 0.25), ("0", "2", True, 0.2), ("2", "0", True, 0.05)]
 
 
 def test_the_searchs_own_candidates_show_only_while_inferred_edges_are_few():
