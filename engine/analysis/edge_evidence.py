@@ -8,11 +8,13 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.interfaces.fitted_model import FittedModel, Points, Weight
-from engine.io.networks.wording import alike_sentences, verb_of
+from engine.io.networks.wording import alike_sentences, chance_text, verb_of
 from engine.names import counted, listed
 from engine.network.network import Edge, Network
-from engine.network.shown import is_unsure
+from engine.network.shown import is_candidate, is_unsure, with_candidates
 from engine.network.style import is_doubtful
+
+FLAT_WITHIN = 2  # standard errors of 0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,11 +27,14 @@ class EdgeEvidence:
     points: tuple[Points, ...]
     contradicted: bool  # the data point against the sign that the prior fixes
     network: Network
+    candidate: Edge | None = None  # as it is shown, if the pair is one
 
     def __repr__(self) -> str:
         return "\n".join([self.title(), *(f"  {label}: {text}" for label, text in self.lines())])
 
     def title(self) -> str:
+        if shown := self.candidate:
+            return f"{shown.source} {verb_of(shown)} {shown.target}: a candidate, not a finding"
         if self.edge is None:
             return f"No edge from {self.source} to {self.target}"
         if is_unsure(self.edge):
@@ -47,16 +52,23 @@ class EdgeEvidence:
         change = partial(_change, "score" if self.points[0].times is None else "fit")
         lines = [("Effect", self._effect())]
         if self.confidence is not None:
-            lines.append(("Confidence", f"{self.confidence:.2f}"))
+            lines.append(("Confidence", chance_text(self.confidence)))
         if edge is None:
             lines += [("With it", change(weight.gain))] * weight.scored
-            return [*lines, ("Absent", weight.reason), *self._doubts()]
+            return [
+                *lines,
+                ("Candidate" if self.candidate else "Absent", weight.reason),
+                *self._doubts(),
+            ]
         way = "" if edge.directed else f" {edge.source} → {edge.target}"
         if edge.direction_confidence is not None:
             chance = f"{edge.direction_confidence:.2f}{way and ' for'}{way}"
             lines.append(("Direction confidence", chance))
         if edge.donors is not None:
-            lines.append(("Found in", f"{edge.donors} of {counted(self.network.donors, 'donor')}"))
+            found = f"{edge.donors} of {counted(self.network.donors, 'donor')}"
+            if edge.donors and self._is_flat():
+                found += ", where a curved effect counts too; the straight slope is about zero"
+            lines.append(("Found in", found))
         if weight.scored:
             lines.append(("Without it", change(-weight.gain)))
         if weight.reversal_loss is not None:
@@ -75,9 +87,14 @@ class EdgeEvidence:
         among = f", among {donors} donors" if error and donors > 1 else ""
         return f"{weight.effect:+z.2f} ({weight.effect_meaning}{error}{among})"
 
+    def _is_flat(self) -> bool:
+        return abs(self.weight.effect) < FLAT_WITHIN * (self.weight.error or 0)
+
     def _doubts(self) -> Iterator[tuple[str, str]]:
         if self.edge and self.edge.sign * round(self.weight.effect, 2) < 0:
             yield "Sign", "The search's sign and this effect disagree, so the sign is in doubt."
+        elif self.edge and self._is_flat():
+            yield "Sign", "The slope is within its error of zero, so the sign is in doubt."
         for sentence in alike_sentences(self.network, self.source, self.target):
             yield "Alike", sentence
         if (verdict := self.network.verdict) and verdict.status == "unsupported":
@@ -108,8 +125,9 @@ def explain(model: FittedModel, source: str, target: str) -> EdgeEvidence:
     edge, network = model.edge(source, target), model.network
     if source == target and edge is None:
         raise InputError(f'The source and the target are both "{source}". Choose two variables.')
-    confidence = edge.confidence if edge else None
-    if edge is None and network.ranking is not None:
+    shown = edge or _among(with_candidates(network).candidates, source, target)
+    confidence = shown.confidence if shown else None
+    if shown is None and network.ranking is not None:
         confidence = network.ranking[network.nodes.index(source)][network.nodes.index(target)]
     weight = model.weigh(source, target)
     if edge is None and _is_ruled_out(model, source, target):
@@ -118,7 +136,18 @@ def explain(model: FittedModel, source: str, target: str) -> EdgeEvidence:
         reason = contradiction([(source, target)])
         weight = Weight(0.0, weight.effect_meaning, 0.0, None, reason, scored=False)
     points = model.points(source, target)
-    return EdgeEvidence(source, target, edge, confidence, weight, points, contradicted, network)
+    candidate = shown if shown and is_candidate(shown) else None
+    return EdgeEvidence(
+        source, target, edge, confidence, weight, points, contradicted, network, candidate
+    )
+
+
+def _among(edges: Sequence[Edge], source: str, target: str) -> Edge | None:
+    for edge in edges:
+        ends = edge.source, edge.target
+        if ends == (source, target) or (not edge.directed and ends == (target, source)):
+            return edge
+    return None
 
 
 def contradiction(edges: Sequence[tuple[str, str]]) -> str:

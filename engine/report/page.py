@@ -27,6 +27,7 @@ from engine.io.networks.wording import (
 )
 from engine.names import counted
 from engine.network.network import Edge, Network
+from engine.network.shown import all_candidates, findings
 from engine.report import charts
 from engine.report.citations import Bibliography
 from engine.report.command import repeat, setting_text
@@ -50,7 +51,7 @@ def report(result: Result, path: Path = Path("report.html")) -> bytes:
     """One HTML file, with no scripts and nothing to load. `path` is where it will be written."""
     network, provenance, plan = result.shown, result.provenance, result.plan
     preset, changes = plan.method.nearest_preset(plan.settings)
-    linked = {name for edge in network.edges for name in (edge.source, edge.target)}
+    linked = {name for edge in findings(network) for name in (edge.source, edge.target)}
     kind = "Gene regulatory" if plan.method.kind == "series" else "Signalling"
     cite = Bibliography()
     methods = methods_text(result, cite)
@@ -63,8 +64,8 @@ def report(result: Result, path: Path = Path("report.html")) -> bytes:
         verdict=result.verdict,
         headline=HEADLINES[result.verdict.status],
         symbol=SYMBOLS[result.verdict.status],
-        edges=_listing(network.edges, network),
-        candidates=_listing(network.candidates, network),
+        edges=_listing(findings(network), network),
+        candidates=_listing(all_candidates(network), network),
         candidates_note=candidates_note(network),
         alike=ALIKE,
         groups=group_lines(network),
@@ -90,9 +91,9 @@ def report(result: Result, path: Path = Path("report.html")) -> bytes:
 
 def _facts(result: Result) -> dict[str, str]:
     network, chosen = result.shown, result.network.chosen_method
-    size = f"{counted(len(network.nodes), 'node')}, {counted(len(network.edges), 'edge')}"
-    if network.candidates:
-        size += f", {counted(len(network.candidates), 'candidate')}"
+    size = f"{counted(len(network.nodes), 'node')}, {counted(len(findings(network)), 'edge')}"
+    if candidates := all_candidates(network):
+        size += f", {counted(len(candidates), 'candidate')}"
     facts = {
         "Network": size,
         "Data": size_text(result.experiment),

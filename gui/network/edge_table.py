@@ -1,6 +1,6 @@
 """The edges of the network on screen, as a sortable table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QPoint, Qt, Signal
@@ -42,15 +42,14 @@ MEANINGS = {
     DONORS: "In how many donors' own cells the edge is found.",
 }
 WIDEST = 22  # letters
-SIZED_BY = {CONFIDENCE: "Confidence ▲", DIRECTION: "0.00? sha…", EFFECT: "−0.00 ", DONORS: "Donors"}
+SHORT_CONFIDENCE = "Conf."
+SIZED_BY = {CONFIDENCE: "Confidence ▲", DIRECTION: "unknown", EFFECT: "−0.00 ", DONORS: "Donors"}
 NAMED_GROUPS, NAMED_IN_GROUP = 3, 6
 
 
-def _text(edge: Edge, column: int, network: Network, marks: Mapping[str, str]) -> str:
-    text = edge_texts(edge, network, marks, doubt="?")[column]
-    if column == DIRECTION and edge.directed and edge.basis:
-        return f"{text} {edge.basis}".removeprefix("– ")
-    return text
+def _with_basis(direction: str, edge: Edge) -> str:
+    basis = edge.basis if edge.directed else None
+    return f"{direction} {basis}".removeprefix("– ") if basis else direction
 
 
 def _sort_key(edge: Edge, column: int) -> Any:
@@ -87,6 +86,8 @@ class EdgeModel(QAbstractTableModel):
     """Sorts itself: a proxy would call into Python for every comparison, and stall the window."""
 
     edges: Sequence[Edge] = ()
+    headers: Sequence[str] = HEADERS
+    shows_basis = True
     _given: Sequence[Edge] = ()
     _network: Network
     _marks: dict[str, str]
@@ -119,7 +120,7 @@ class EdgeModel(QAbstractTableModel):
             bases = bases_of(self.edges if section == DIRECTION else ())
             lines = (f"{basis}: {meaning}" for basis, meaning in bases.items())
             return literal("\n".join([MEANINGS[section], *lines]))
-        return HEADERS[section] if role == Role.DisplayRole else None
+        return self.headers[section] if role == Role.DisplayRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         edge, column = self.edges[index.row()], index.column()
@@ -127,7 +128,9 @@ class EdgeModel(QAbstractTableModel):
         if rule and (shown := _imposed(edge, rule, column, role)) is not None:
             return shown
         if role == Role.DisplayRole:
-            return _text(edge, column, self._network, self._marks)
+            text = edge_texts(edge, self._network, self._marks, doubt="?")[column]
+            is_worded = column == DIRECTION and (self.shows_basis or text == "–")
+            return _with_basis(text, edge) if is_worded else text
         if role == Role.ToolTipRole:
             return literal(describe_edge(edge, self._network))
         if role == Role.ForegroundRole and is_candidate(edge):
@@ -189,12 +192,26 @@ class EdgeTable(QTreeView):
         self._fit_direction()
 
     def _fit_direction(self) -> None:
-        """In a narrow panel its word gives way, so that no number is cut."""
-        width = self.fontMetrics().horizontalAdvance
-        after = (width(SIZED_BY[at]) + 8 for at in (EFFECT, DONORS) if not self.isColumnHidden(at))
-        room = self.viewport().width() - sum(map(self.columnWidth, range(DIRECTION))) - sum(after)
-        least, wanted = width(SIZED_BY[DIRECTION]) + 8, self.sizeHintForColumn(DIRECTION)
-        self.setColumnWidth(DIRECTION, max(least, min(wanted, room)))
+        """In a narrow panel a heading and then the basis give way, so that nothing is cut."""
+
+        def width(text: str) -> int:
+            return self.fontMetrics().horizontalAdvance(text) + 8
+
+        model, least = self._edges, width(SIZED_BY[DIRECTION])
+        after = (width(SIZED_BY[at]) for at in (EFFECT, DONORS) if not self.isColumnHidden(at))
+        room = self.viewport().width() - sum(map(self.columnWidth, range(CONFIDENCE))) - sum(after)
+        number = "0.00? " * any(edge.direction_confidence is not None for edge in model.edges)
+        worded = max([least, *(width(number + basis) for basis in bases_of(model.edges))])
+        model.shows_basis = not number or width(f"{SHORT_CONFIDENCE} ▲") + worded <= room
+        direction = worded if model.shows_basis else least
+        is_roomy = (
+            width(SIZED_BY[CONFIDENCE]) + direction * (not self.isColumnHidden(DIRECTION)) <= room
+        )
+        heading = HEADERS[CONFIDENCE] if is_roomy else SHORT_CONFIDENCE
+        model.headers = (*HEADERS[:CONFIDENCE], heading, *HEADERS[DIRECTION:])
+        self.setColumnWidth(CONFIDENCE, width(f"{heading} ▲"))
+        self.setColumnWidth(DIRECTION, direction)
+        self.viewport().update()
 
     def _show_network(self) -> None:
         """The selection and the place in the list outlast the change."""

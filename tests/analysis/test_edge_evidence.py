@@ -96,6 +96,24 @@ def test_effect_has_the_edges_sign_when_one_condition_outweighs_the_rest(fitted)
     assert "in most conditions, but +" in evidence.weight.effect_meaning
 
 
+def test_slope_of_about_zero_in_most_conditions_does_not_back_a_sign():
+    condition = np.arange(2000) % 4
+    noise = B - A * (A @ B) / (A @ A)
+    y = np.where(condition == 3, 6, -0.03) * A + noise
+    data = Snapshots(("x", "y"), np.column_stack([A, y]), tuple("abcd"), condition)
+    experiment = Experiment(data, (Intervention("d", "x", "activates"),), transform="none")
+    model = SemFit(experiment, Network(("x", "y"), (Edge("x", "y", sign=-1),)), ScoreSettings())
+    assert -0.05 < model.shifts.slopes[model.place["x"], model.place["y"]] < 0
+    assert explain(model, "x", "y").weight.effect > 0.3
+
+
+def test_candidate_is_explained_as_one():
+    network = Network(("x", "y"), (), ranking=((0, 0.125), (0.25, 0)))
+    evidence = explain(SemFit(one_condition(x=A, y=B), network, ScoreSettings()), "y", "x")
+    assert evidence.title() == "x may vary with y: a candidate, not a finding"
+    assert evidence.confidence == 0.375 and "Absent" not in dict(evidence.lines())
+
+
 def test_edges_that_rest_on_a_drug_do_not_count_against_other_directions(fitted):
     model = fitted(one_condition(x=A, y=A**2 + B, z=C))
     edges = (*model.network.edges, Edge("x", "z", assumed=True))

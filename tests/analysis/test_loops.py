@@ -123,7 +123,7 @@ def test_evidence_tells_where_the_score_and_the_actor_differ():
     model = fit(experiment, {"yx": 1, "xz": 1})
     turned = explain(model, "y", "x").weight
     assert turned.reversal_loss < 0
-    assert "actor chose the direction; the score alone would reverse it" in turned.reason
+    assert "as a second opinion, the score alone would reverse it" in turned.reason
     assert "would not keep" in explain(model, "x", "z").weight.reason
     assert "score would gain" in explain(model, "z", "w").weight.reason
     agreed = explain(fit(experiment, {"xy": 1}), "x", "y").weight

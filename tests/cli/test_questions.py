@@ -72,7 +72,9 @@ def test_earlier_run_answers_about_its_attractors_and_time_courses(ask):
     assert not any(row["G1"] for row in rows)
     _, _, head, *lines = ask("predict", "--run", "1", "--activate", "G2")[1].splitlines()
     assert head.startswith("gene") and len(lines) == 5 and lines[-1].startswith("G2")
-    assert len(json.loads(ask("predict", "--run", "1", "--activate", "G2", "--json")[1])["rows"]) > 60
+    assert (
+        len(json.loads(ask("predict", "--run", "1", "--activate", "G2", "--json")[1])["rows"]) > 60
+    )
 
 
 def test_groups_are_contrasted_and_sufficiency_is_judged(ask):

@@ -4,9 +4,9 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from engine.io.networks.wording import candidates_note
+from engine.io.networks.wording import candidates_note, chance_text
 from engine.network.network import Edge, Fit, Network
-from engine.network.shown import MOST_SHOWN, all_candidates, as_shown, with_candidates
+from engine.network.shown import MOST_SHOWN, all_candidates, as_shown, is_unsure, with_candidates
 from engine.network.subnetwork import confident, neighbourhood
 from engine.network.verdict import OLDER_RUN, UNFINISHED_RUN, Verdict
 
@@ -65,7 +65,8 @@ def test_unsure_edges_stay_in_the_network_and_count_among_the_candidates():
     listed = all_candidates(network)
     assert edges[0] in listed and edges[1] not in listed
     assert len(listed) == 6 and candidates_note(network).startswith("No edge is sure.")
-    sure = Edge("3", "4", confidence=0.496), Edge("4", "5", confidence=0.9)
+    assert is_unsure(Edge("3", "4", confidence=0.496)) and chance_text(0.496) == "0.49"
+    sure = Edge("3", "4", confidence=0.5), Edge("4", "5", confidence=0.9)
     network = with_candidates(ranked(6, *edges, *sure))
     assert all_candidates(network) == [edges[0]] and not candidates_note(network)
 

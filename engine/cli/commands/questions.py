@@ -71,6 +71,7 @@ def _facts(answer: EdgeEvidence | NodeFit) -> dict[str, object]:
     if isinstance(answer, NodeFit):
         return {key: getattr(answer, key) for key in ("node", "regulators", "explained")}
     ends = {"source": answer.source, "target": answer.target, "present": answer.edge is not None}
+    ends["candidate"] = answer.candidate is not None
     own = {key: getattr(answer.edge, key, None) for key in ("basis", "donors")}
     return ends | {"confidence": answer.confidence} | answer.weight._asdict() | own
 

@@ -5,12 +5,19 @@ from typing import NamedTuple
 
 from engine.names import counted, listed
 from engine.network.network import Basis, Edge, Network
-from engine.network.shown import all_candidates, few_are_sure, is_candidate, is_unsure, sure_edges
+from engine.network.shown import (
+    all_candidates,
+    as_written,
+    few_are_sure,
+    is_candidate,
+    is_unsure,
+    sure_edges,
+)
 from engine.network.style import is_doubtful
 from engine.network.verdict import Status, Verdict
 
 HEADLINES: dict[Status, str] = {
-    "supported": "Supported: the model predicted data that were left out.",
+    "supported": "Supported: with its strengths refitted, the model predicted left-out data.",
     "unchecked": "Unchecked: no test on left-out data backs this model.",
     "unsupported": "Unsupported: the model failed its self-check.",
 }
@@ -65,7 +72,7 @@ def verb_of(edge: Edge) -> str:
 
 
 def chance_text(chance: float | None) -> str:
-    return "–" if chance is None else "<0.01" if chance < 0.005 else f"{chance:.2f}"
+    return "–" if chance is None else "<0.01" if chance < 0.005 else f"{as_written(chance):.2f}"
 
 
 def direction_text(edge: Edge, doubt: str = IN_DOUBT) -> str:

@@ -22,7 +22,10 @@ DECOYS, BY_LUCK = 500, 0.02
 NOTICEABLE, CROWDED = 0.085, 0.13
 DEPENDENT = 0.15  # as `noise_dependence` measures it
 
-LOWERED = "So no direction is sure, and a link only if it stands far above the unlinked pairs."
+LOWERED = (
+    "So every direction is in doubt. A link keeps a high confidence only if its two ends vary "
+    "together far more than pairs without an edge do."
+)
 KNOCK_DOWNS = (
     "Knock-downs or specific inhibitors of proteins that have edges leaving them would test the "
     "arrows. Declare each in the design, with its matched control."
@@ -32,8 +35,8 @@ CHECK_DESIGN = (
     "treatment moves many proteins at once, a lower dose or an earlier time may be more specific."
 )
 PURER_CELLS = (
-    "Gate to one kind of cell, and measure what many markers may share, such as size, the cell "
-    "cycle or total protein."
+    "Measure what many markers may share, such as size, the cell cycle or total protein. If the "
+    "cells are still of several kinds, gate to one."
 )
 
 
@@ -141,7 +144,10 @@ def _left_out(found: Tally) -> str:
     which = (
         "The one treatment" if found.treatments == 1 else f"Each of {found.treatments} treatments"
     )
-    return f"{which} was left out, and forecast from the arrows and the other conditions."
+    return (
+        f"{which} was left out, and forecast from the same arrows, with strengths refitted to the "
+        "other conditions."
+    )
 
 
 def _counts(found: Tally) -> str:
