@@ -65,7 +65,7 @@ def _passed_over(
         why = f"But {target} has as many causes as the setting max_parents allows."
     elif model.by_actor:
         why = (
-            "The score would gain by the edge, but the actor decides, and has learnt that noisy "
+            "The score would gain by the edge, but the search has learnt that noisy "
             "readings and hidden causes leave such remainders too. It may be a missed edge."
         )
     else:

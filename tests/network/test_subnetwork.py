@@ -7,7 +7,7 @@ from engine.network.subnetwork import confident, neighbourhood
 
 EDGES = (
     Edge("A", "B", confidence=0.2, assumed=True),
-    Edge("C", "B", confidence=0.496),
+    Edge("C", "B", confidence=0.596),
     Edge("C", "D"),
     Edge("D", "E", confidence=0.1),
 )
@@ -15,10 +15,10 @@ CHAIN = Network(tuple("ABCDE"), EDGES, required=(("D", "E"),))
 
 
 def test_doubtful_edges_go_unless_required_or_unmeasured():
-    part = confident(CHAIN, 0.5)
+    part = confident(CHAIN, 0.6)
     assert part.edges == EDGES[1:]
     assert part.nodes == CHAIN.nodes
-    assert "below 0.50 are left out: 1 of 4" in part.notes[-1]
+    assert "below 0.60 are left out: 1 of 4" in part.notes[-1]
 
 
 def test_network_that_loses_nothing_gets_no_note():
