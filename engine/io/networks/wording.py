@@ -17,7 +17,7 @@ from engine.network.style import is_doubtful
 from engine.network.verdict import Status, Verdict
 
 HEADLINES: dict[Status, str] = {
-    "supported": "Supported: with its strengths refitted, the model predicted left-out data.",
+    "supported": "Supported: refitted edge strengths predicted left-out data.",
     "unchecked": "Unchecked: no test on left-out data backs this model.",
     "unsupported": "Unsupported: the model failed its self-check.",
 }
