@@ -9,10 +9,10 @@ from engine.analysis.edge_evidence import explain
 from engine.data.experiment import Experiment
 from engine.data.prior import KnownEdge, Prior
 from engine.data.series import Series
+from engine.interfaces.checked_search import STAGE
 from engine.regulation.boolean.lagged import gradedness
 from engine.regulation.check import target
 from engine.regulation.check.findings import MAX_GRADEDNESS
-from engine.regulation.check.search import STAGE
 from engine.regulation.continuous.onsets import onset
 from engine.simulate.series import SeriesSimulation, simulate_series
 from tests.benchmarks.regulation import real_courses

@@ -9,6 +9,7 @@ from engine.data.design import Intervention, with_controls
 from engine.data.experiment import Experiment
 from engine.data.prior import KnownEdge, Prior
 from engine.data.snapshots import Snapshots
+from engine.interfaces.checked_search import STAGE
 from engine.io.networks.captions import network_notes
 from engine.network.verdict import Verdict
 from engine.notes import with_code
@@ -18,7 +19,6 @@ from engine.signalling.check import self_check
 from engine.signalling.check.confidences import above_background
 from engine.signalling.check.forecasts import forecast_treatments
 from engine.signalling.check.misfit import Background
-from engine.signalling.check.search import LABEL
 from engine.signalling.controls import Controls
 from engine.signalling.score.prepare import prepare
 from tests.benchmarks.signalling.real_cells import read
@@ -185,7 +185,7 @@ def test_run_shows_no_sure_arrow_before_its_check():
     *earlier, last = run(brief_plan(knock_downs("a", "b"), "order"))
     ranked = [update.best for update in earlier if update.best.ranking]
     assert ranked and all(np.max(each.ranking) <= 0.7 and not each.verdict for each in ranked)
-    assert last.progress.stage == LABEL and confident_arrows(last.best)
+    assert last.progress.stage == STAGE and confident_arrows(last.best)
 
 
 @pytest.mark.parametrize("seed", [1, 3])

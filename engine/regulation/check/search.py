@@ -1,13 +1,12 @@
 """A search of time series, followed by its self-check."""
 
-import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from typing import Protocol
 
 import numpy as np
 
-from engine.arrays import State
-from engine.interfaces.search import STEP_SECONDS, Progress, Search
+from engine.interfaces.checked_search import CheckedSearch
+from engine.interfaces.search import Search
 from engine.network.network import Network
 from engine.network.shown import SURE_FROM
 from engine.regulation.check.confidence import checked, provisional
@@ -18,7 +17,6 @@ from engine.regulation.check.target import check_target
 
 LEAST_TESTED = 0.3  # confidence
 MAX_FORECASTS = 40  # targets
-STAGE = "Checking the network"
 
 
 class SeriesSearch(Search, Protocol):
@@ -26,39 +24,15 @@ class SeriesSearch(Search, Protocol):
         """Once the search is done."""
 
 
-class CheckedSearch:
-    """The check follows from the finished search alone, so a checkpoint holds nothing of it."""
-
+class CheckedSeriesSearch(CheckedSearch[SeriesSearch]):
     def __init__(self, search: SeriesSearch, least_confidence: float) -> None:
-        self.search, self._least = search, least_confidence
-        self._ended: Progress | None = None
-        self._checked: Network | None = None
-        self._pieces = self._check()
+        super().__init__(search)
+        self._least = least_confidence
 
-    def step(self) -> Progress:
-        if self._ended is None:
-            progress = self.search.step()
-            if not progress.done:
-                return progress
-            self._ended = progress._replace(searching=False)
-            return progress._replace(stage=STAGE, done=False, searching=False, revised=True)
-        deadline = time.perf_counter() + STEP_SECONDS
-        for _ in self._pieces:
-            if time.perf_counter() >= deadline:
-                return self._ended._replace(stage=STAGE, done=False, revised=False)
-        return self._ended._replace(stage="Finished")
+    def provisional(self) -> Network:
+        return provisional(self.search.best())
 
-    def best(self) -> Network:
-        return self._checked or provisional(self.search.best())
-
-    def state(self) -> State:
-        return self.search.state()
-
-    def restore(self, state: State) -> None:
-        self.search.restore(state)
-        self._ended, self._checked, self._pieces = None, None, self._check()
-
-    def _check(self) -> Iterator[None]:
+    def check(self) -> Generator[None, None, Network]:
         network, model = self.search.best(), self.search.lagged_model()
         position = {name: at for at, name in enumerate(network.nodes)}
         order = [position[name] for name in model.genes]
@@ -76,4 +50,4 @@ class CheckedSearch:
             checks.append(check_target(model, drive, gene, sources, drawn, gene in forecast))
             yield
         findings = Findings(model, chances, checks)
-        self._checked = checked(network, model, chances, findings, drive.course, self._least)
+        return checked(network, model, chances, findings, drive.course, self._least)

@@ -15,7 +15,7 @@ from engine.notes import Note
 from engine.parallel.scheduler import Scheduler
 from engine.regulation.allowed_edges import AllowedRules
 from engine.regulation.check.lagged import LaggedModel
-from engine.regulation.check.search import CheckedSearch
+from engine.regulation.check.search import CheckedSeriesSearch
 from engine.regulation.continuous.curves import fitted_levels
 from engine.regulation.continuous.design_matrix import VARIANTS, gather_inputs, regulator_columns
 from engine.regulation.continuous.lagged import lagged_kinetics
@@ -52,9 +52,9 @@ def checked_search(
     seed: int,
     device: str,
     scheduler: Scheduler,
-) -> CheckedSearch:
+) -> CheckedSeriesSearch:
     search = ContinuousSearch(experiment, settings, seed, device, scheduler)
-    return CheckedSearch(search, settings.least_confidence)
+    return CheckedSeriesSearch(search, settings.least_confidence)
 
 
 class ContinuousSearch(Stateful):

@@ -17,7 +17,7 @@ from engine.parallel.scheduler import Scheduler
 from engine.parallel.tasks import Broadcast
 from engine.regulation.boolean.lagged import lagged_switches
 from engine.regulation.check.lagged import LaggedModel
-from engine.regulation.check.search import CheckedSearch
+from engine.regulation.check.search import CheckedSeriesSearch
 from engine.regulation.factored.beam_search import Target, search_rules
 from engine.regulation.factored.belief_propagation import FLIP_RANGE, StateMarginals
 from engine.regulation.factored.method import FactoredSettings
@@ -90,9 +90,9 @@ def warm_up() -> None:
 
 def checked_search(
     experiment: Experiment, settings: FactoredSettings, seed: int, device: str, scheduler: Scheduler
-) -> CheckedSearch:
+) -> CheckedSeriesSearch:
     search = FactoredSearch(experiment, settings, seed, device, scheduler)
-    return CheckedSearch(search, settings.least_confidence)
+    return CheckedSeriesSearch(search, settings.least_confidence)
 
 
 class FactoredSearch(Stateful):

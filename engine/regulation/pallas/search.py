@@ -18,7 +18,7 @@ from engine.parallel.tasks import Broadcast
 from engine.regulation.boolean.lagged import lagged_switches
 from engine.regulation.boolean.timeline import ObservationScale
 from engine.regulation.check.lagged import LaggedModel
-from engine.regulation.check.search import CheckedSearch
+from engine.regulation.check.search import CheckedSeriesSearch
 from engine.regulation.pallas import rule_posterior
 from engine.regulation.pallas.budget import Budget, plan_budget
 from engine.regulation.pallas.evaluate import Evaluator, unfinished
@@ -183,9 +183,9 @@ def warm_up() -> None:
 
 def checked_search(
     experiment: Experiment, settings: PallasSettings, seed: int, device: str, scheduler: Scheduler
-) -> CheckedSearch:
+) -> CheckedSeriesSearch:
     search = PallasSearch(experiment, settings, seed, device, scheduler)
-    return CheckedSearch(search, settings.least_confidence)
+    return CheckedSeriesSearch(search, settings.least_confidence)
 
 
 class PallasSearch(Stateful):
