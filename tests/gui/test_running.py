@@ -89,7 +89,7 @@ def test_stop_keeps_the_best_so_far(searching, window, paused):
     searching.wait(lambda: not searching.run.active)
     assert window.status.stage.text() == "Stopped"
     assert len(searching.network.edges) == window.edges.model().rowCount() == 3
-    assert window.notes.toPlainText().endswith("Found by script.")
+    assert window.notes.toPlainText().startswith("Found by script.")
     assert window.network.export_button.isEnabled()
     assert window.search.start_button.text() == "Start"
 

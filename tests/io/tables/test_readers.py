@@ -132,7 +132,8 @@ def test_ndex2_reads_the_cx2_and_its_style(exported):
         assert Edge(*ends, *facts) == edge
         head = "none" if not edge.directed else "triangle" if edge.sign > 0 else "tee"
         assert look("EDGE_TARGET_ARROW_SHAPE", values) == head
-        assert look("EDGE_LINE_STYLE", values) == ("dashed" if edge.assumed else "solid")
+        plain = "solid" if edge.confidence >= 0.5 else "dotted"  # a candidate
+        assert look("EDGE_LINE_STYLE", values) == ("dashed" if edge.assumed else plain)
 
 
 def test_graphviz_reads_the_dot(exported):
