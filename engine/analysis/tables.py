@@ -136,7 +136,9 @@ def _outcome(prediction: Courses, nodes: Sequence[str]) -> str:
         for verb, names in moved.items()
         if names
     ]
-    return f"{premise(prediction)}: {'; '.join(parts) or 'no other gene clearly moves'}."
+    none = "no other gene clearly moves"
+    none += ", more than one among so many might by chance" * (prediction.basis == "measured")
+    return f"{premise(prediction)}: {'; '.join(parts) or none}."
 
 
 def premise(prediction: Courses) -> str:
