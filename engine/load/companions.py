@@ -51,10 +51,7 @@ def add_companions(inputs: Inputs, request: LoadRequest) -> Inputs:
             inputs, design=with_controls(inputs.design, controls_of(rows)), design_files=files
         )
     if request.priors:
-        remarks = list(inputs.remarks)
-        prior, files = read_prior(request.priors, dataset, remarks.append), request.priors
-        said = tuple(dict.fromkeys(remarks))
-        inputs = replace(inputs, prior=prior, prior_files=files, remarks=said).as_in_files("prior")
+        inputs = _with_priors(inputs, request.priors)
     if path := request.reference:
         inputs = replace(inputs, reference=read_reference(path, dataset), reference_files=(path,))
         inputs = inputs.as_in_files("reference")
@@ -66,6 +63,17 @@ def add_companions(inputs: Inputs, request: LoadRequest) -> Inputs:
         inputs = replace(inputs, regulators=allowed, regulators_note=note, regulator_files=files)
         inputs = inputs.as_in_files("regulators")
     return _with_variables(inputs, request)
+
+
+def _with_priors(inputs: Inputs, paths: Sequence[Path]) -> Inputs:
+    """They add to the rules that are there, whether those were loaded or imposed."""
+    remarks = list(inputs.remarks)
+    prior = read_prior(paths, inputs.dataset, remarks.append, inputs.prior)
+    files = tuple(dict.fromkeys((*inputs.prior_files, *paths)))
+    added = replace(inputs, prior=prior, prior_files=files, remarks=tuple(dict.fromkeys(remarks)))
+    added = added.as_in_files("prior")
+    beyond_files = inputs.edited("prior") if inputs.prior_files else inputs.parts["prior"]
+    return replace(added, from_files={**added.from_files, "prior": None}) if beyond_files else added
 
 
 def _with_variables(inputs: Inputs, request: LoadRequest) -> Inputs:

@@ -25,14 +25,18 @@ _INTERACTIONS: dict[float | None, Rule] = {1: "activates", -1: "inhibits", 0: "f
 
 
 def read_prior(
-    paths: Sequence[Path], dataset: Dataset, tell: Callable[[Note], None] = lambda remark: None
+    paths: Sequence[Path],
+    dataset: Dataset,
+    tell: Callable[[Note], None] = lambda remark: None,
+    earlier_prior: Prior = Prior(),  # noqa: B008 (frozen)
 ) -> Prior:
-    """All the files as one prior. `tell` hears of edges that could not be made rules."""
+    """The earlier prior and all the files as one. `tell` hears of edges that give no rules."""
     rows = [row for path in paths for row in _rows(path, tell)]
     columns = dataset.columns or dataset.data.variables
     numbered = columns if any("rule" not in row.cells for row in rows) else ()
-    rules: dict[tuple[str, str], tuple[Rule, str]] = {}
-    biases: dict[str, tuple[bool, str]] = {}
+    # Each with the place that gave it, which is empty for the earlier prior.
+    rules = {(edge.source, edge.target): (edge.rule, "") for edge in earlier_prior.edges}
+    biases = {bias.gene: (bias.on, "") for bias in earlier_prior.biases}
     for row in rows:
         if "gene" in row.cells and "bias" in row.cells:
             gene = match_variable(_name(row, "gene", dataset, numbered), dataset, row.place)
@@ -146,6 +150,11 @@ def _bias(row: Record) -> bool:
 
 
 def _contradiction(row: Record, what: str, other_place: str) -> InputError:
+    if not other_place:
+        return InputError(
+            f"{row.place}: {what} contradicts the prior that is already in use. "
+            "Delete this row, or clear that prior first."
+        )
     return InputError(f"{row.place}: {what} contradicts {other_place}. Delete one of the two rows.")
 
 
