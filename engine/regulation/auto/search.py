@@ -158,7 +158,7 @@ class AutoSearch(Stateful):
         return (
             f"Chose {name}, because it predicted hidden time points "
             f"{'best' if is_best else 'as well as any'}: it missed {errors[name]} "
-            f"of their variance, against {others}."
+            f"of their variance, noise included, against {others}."
         )
 
 
