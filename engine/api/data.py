@@ -81,6 +81,7 @@ def load(
     design: Table | None = None,
     prior: Table | Iterable[Table] = (),
     samples: Table | None = None,
+    condition: str | None = None,
     regulators: File | Iterable[str] | None = None,
     variables: File | Iterable[str] | None = None,
     top: int | None = None,
@@ -122,7 +123,7 @@ def load(
         request = LoadRequest(
             () if in_memory else tuple(map(path_of, _several(source))),
             source if in_memory else None,
-            replace(options, keep=names_in(keep)),
+            replace(options, keep=names_in(keep), condition=condition and str(condition)),
             design=file(design, "design"),
             priors=tuple(filter(None, priors)),
             reference=file(reference, "reference"),

@@ -36,6 +36,11 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
         help="each sample's condition and replicate, or its series and time",
     )
     add(
+        "--condition",
+        metavar="COLUMN",
+        help="the column, or field of obs, that holds the conditions; A,B combines two",
+    )
+    add(
         "--design",
         type=Path,
         metavar="TABLE",
@@ -86,7 +91,11 @@ def pop_request(options: argparse.Namespace, settings: dict[str, str]) -> LoadRe
         auto_gates=chosen.pop("auto_gates", True),
         companions=chosen.pop("companions", True),
         options=ReadOptions(
-            samples=options.samples, spillover=options.spillover, keep=keep, **chosen
+            samples=options.samples,
+            spillover=options.spillover,
+            keep=keep,
+            condition=options.condition,
+            **chosen,
         ),
         design=options.design,
         priors=tuple(options.prior),
@@ -103,7 +112,8 @@ def read(request: LoadRequest) -> Inputs:
         with reading_bar() as watcher:
             return load(request, watcher)
     except NeedsChoiceError as needed:
-        ways = " or ".join(f"--set {needed.option}={value}" for value in needed.values)
+        flag = "--condition " if needed.option == "condition" else f"--set {needed.option}="
+        ways = " or ".join(flag + (f'"{v}"' if " " in v else v) for v in needed.values)
         with_option = f" with --{needed.option}" * bool(needed.option)
         remedy = f"{needed.question} Add {ways}." if ways else f"Name the one to use{with_option}."
         raise InputError(f"{needed} {remedy}") from None

@@ -10,7 +10,7 @@ from engine.data.series import Series
 from engine.data.snapshots import Snapshots
 from engine.data.time_unit import TimeUnit, usual_unit
 from engine.errors import InputError
-from engine.names import match_name, name_key
+from engine.names import listed, match_name, name_key
 from engine.notes import Note
 
 DESCRIBES_GENES = "it describes the genes"
@@ -22,6 +22,14 @@ class AmbiguousKindError(InputError):
 
 class AmbiguousOrientationError(InputError):
     """The variables could be the table's rows or its columns, so the user has to say which."""
+
+
+class AmbiguousConditionError(InputError):
+    """Several columns could hold the conditions, so the user has to say which."""
+
+    def __init__(self, place: str, columns: list[str]) -> None:
+        super().__init__(f"{place}: several columns could hold the conditions: {listed(columns)}.")
+        self.columns = [",".join(columns), *columns]  # each as `ReadOptions.condition` takes it
 
 
 @dataclass(frozen=True)

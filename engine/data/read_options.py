@@ -37,3 +37,4 @@ class ReadOptions:
     adjust_size: bool = True
     gates: tuple[Gate, ...] = ()
     keep: tuple[str, ...] = ()  # columns, channels or files to use although they would be left out
+    condition: str | None = None  # the column of conditions, or several with commas between

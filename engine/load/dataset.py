@@ -15,6 +15,7 @@ from engine.io.cytometry.exported_tables import tidy_channels
 from engine.io.cytometry.fcs import is_fcs
 from engine.io.cytometry.reader import read_cytometry
 from engine.io.measurements.assemble import KIND_NAMES, Assembly
+from engine.io.measurements.conditions import likely_column, with_conditions
 from engine.io.measurements.wide import Tidy
 from engine.io.tables.column_roles import GROUPING
 from engine.load.sources import (
@@ -80,14 +81,20 @@ def _from_tables(
     tables: list[Tidy], notes: Sequence[Note], files: tuple[Path, ...], choices: ReadOptions
 ) -> Dataset:
     """Empties `tables`, which may hold a second copy of the values."""
+    if choices.condition:
+        tables[:], said = with_conditions(tables, choices.condition)
+        notes = [*notes, *said]
     assembly = Assembly(tables)
     if (kind := choices.kind) is None:
         kind, reason = assembly.guess_kind()
     else:
         reason = Note("kind_chosen", f"Taken for {KIND_NAMES[kind]}, as you asked.", kind=kind)
+    if kind == "snapshots" and (column := likely_column(tables)):
+        tables[:], said = with_conditions(tables, column)
+        assembly, notes = Assembly(tables), [*notes, *said]
     data = assembly.time_series() if kind == "series" else assembly.snapshots()
     left_out = tuple({name_key(each.column): each for each in assembly.left_out}.values())
-    hint = 'If "{}" holds the conditions, rename that column to "condition".'
+    hint = 'If "{}" holds the conditions, rename that column to "condition", or use --condition.'
     unused = [each.column for each in left_out if GROUPING.fullmatch(name_key(each.column))]
     if data.kind == "snapshots" and data.groups and len(data.conditions) == 1:
         unused.append("group")

@@ -6,7 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from engine.data.dataset import AmbiguousKindError, AmbiguousOrientationError, Dataset
+from engine.data.dataset import (
+    AmbiguousConditionError,
+    AmbiguousKindError,
+    AmbiguousOrientationError,
+    Dataset,
+)
 from engine.data.experiment import Experiment
 from engine.data.read_options import ReadOptions, Watcher
 from engine.data.summary import all_checks, version_names, versions_problem
@@ -18,7 +23,7 @@ from engine.load.companions import add_companions, add_found, lying_in, only
 from engine.load.dataset import dataset_from, file_names
 from engine.load.inputs import Inputs
 from engine.load.measurements import inputs_of, read_data, read_gated
-from engine.load.request import LoadRequest, NeedsChoiceError
+from engine.load.request import Loading, LoadRequest, NeedsChoiceError
 from engine.names import listed, name_key
 from engine.notes import Note
 
@@ -145,6 +150,15 @@ def extend(inputs: Inputs, request: LoadRequest, lying: FileRoles | None = None)
 def _asking(read: Reader, options: ReadOptions, watcher: Watcher) -> Inputs:
     try:
         return read(options, watcher)
+    except AmbiguousConditionError as error:
+        answers: dict[str, Loading] = {
+            name.replace(",", " and "): partial(_asking, read, replace(options, condition=name))
+            for name in error.columns
+        }
+        question = "Which holds the conditions?"
+        raise NeedsChoiceError(
+            str(error), "Which column?", question, answers, "condition", tuple(error.columns), True
+        ) from None
     except (AmbiguousKindError, AmbiguousOrientationError) as error:
         option = "kind" if isinstance(error, AmbiguousKindError) else "orientation"
         title, question, values = QUESTIONS[option]

@@ -52,4 +52,4 @@ class NeedsChoiceError(InputError):
         self.title, self.question = title, question
         self.answers = answers  # each goes on with the loading; the first is the likeliest
         self.option, self.values = option, values  # the field of `ReadOptions` that settles it
-        self.among_files = among_files  # the answers are files' names
+        self.among_files = among_files  # the answers are the user's own names, as of files

@@ -99,7 +99,7 @@ def read_tables(
 ) -> tuple[list[Tidy], list[Note]]:
     """The tables of measurements, and notes. Files that the user `named` are not skipped."""
     source = choices.samples or find_sample_sheet(files)
-    samples = read_samples(source) if source else None
+    samples = read_samples(source, choices.condition) if source else None
     tables: list[Tidy] = []
     notes, refusals = [], []
     for at, path in enumerate(files):
@@ -107,7 +107,7 @@ def read_tables(
         progress(0)
         sheets: Sequence[Sheet] = ()
         if first_bytes(path) == HDF5_START:
-            tables.append(read_h5ad(path, set(map(name_key, choices.keep)), progress))
+            tables.append(read_h5ad(path, choices, progress))
         else:
             sheets = read_sheets(path, progress)
         for sheet in sheets:
@@ -142,13 +142,13 @@ def read_in_memory(table: object, choices: ReadOptions) -> tuple[list[Tidy], lis
 
     from engine.io.tables.data_frame import FrameSheet
 
-    samples = read_samples(choices.samples) if choices.samples else None
+    samples = read_samples(choices.samples, choices.condition) if choices.samples else None
     if isinstance(table, DataFrame):
         if companion := _companion(sheet := FrameSheet(table)):
             raise InputError(_not_measurements(sheet, companion))
         tidy = read_tidy(sheet, choices, samples)
     elif hasattr(table, "var_names"):
-        tidy = read_anndata(table, set(map(name_key, choices.keep)))
+        tidy = read_anndata(table, choices)
     else:
         raise InputError(
             f"The data are of type {type(table).__name__}. Give files, a DataFrame or AnnData."

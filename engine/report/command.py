@@ -55,6 +55,8 @@ def _reading(result: Result) -> list[Option]:
     choices = result.provenance.choices
     tables = {"--samples": choices.samples, "--spillover": choices.compensate and choices.spillover}
     options = [(name, str(result.provenance.locate(path))) for name, path in tables.items() if path]
+    if choices.condition:
+        options.append(("--condition", choices.condition))
     if choices.orientation:
         options.append(("--set", f"orientation={choices.orientation}"))
     switches = {"compensate": choices.compensate, "adjust_size": choices.adjust_size}

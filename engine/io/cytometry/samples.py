@@ -82,7 +82,7 @@ class SampleSet:
         self.left_out: list[LeftOut] = []
         self._wanted = set(map(name_key, choices.keep))
         if choices.samples:
-            tubes = self._by_sheet(paths, read_samples(choices.samples))
+            tubes = self._by_sheet(paths, read_samples(choices.samples, choices.condition))
         else:
             tubes = self._by_name(paths)
         if not any(tube.donor for tube in tubes.values()):

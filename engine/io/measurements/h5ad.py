@@ -1,6 +1,7 @@
 """AnnData, in memory or as `.h5ad`: the matrix X, the genes' names, and the cells' labels."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,14 @@ from engine.arrays import Floats, Ints
 from engine.data.dataset import LeftOut
 from engine.data.preprocess.sequencing_depth import LARGEST_LOGARITHM
 from engine.data.preprocess.variable_genes import excess_variance
+from engine.data.read_options import ReadOptions
 from engine.errors import InputError
+from engine.io.measurements.conditions import (
+    OBSERVATION,
+    columns_named,
+    may_hold_conditions,
+    without_unlabelled,
+)
 from engine.io.measurements.hdf5_trial import survives
 from engine.io.measurements.wide import Tidy, labelled
 from engine.io.tables import limits
@@ -62,15 +70,14 @@ class _Blocks:
             yield rows, columns, sparse.csr_array(block.astype(float)), end / count
 
 
-def read_h5ad(path: Path, keep: Collection[str], progress: Progress) -> Tidy:
-    """`keep` has the keys of genes to read even if they are not among the most variable."""
+def read_h5ad(path: Path, choices: ReadOptions, progress: Progress) -> Tidy:
     damaged = InputError(
         f"{path.name}: this is not an AnnData file with X, obs and var, or it is cut short or "
         "damaged. Write it again with write_h5ad."
     )
     if not survives(path, lambda: progress(0)):
         raise damaged
-    steps = _read_file(path, keep)
+    steps = _read_file(path, choices)
     while True:
         # The watcher is called outside, so that what it raises is never taken for damage.
         try:
@@ -84,16 +91,16 @@ def read_h5ad(path: Path, keep: Collection[str], progress: Progress) -> Tidy:
         progress(share)
 
 
-def read_anndata(data: Any, keep: Collection[str]) -> Tidy:
+def read_anndata(data: Any, choices: ReadOptions) -> Tidy:
     place = "The AnnData object"
     if data.X is None:
         raise InputError(f"{place} has no X. Put the values there.")
     sheet = Worksheet(Path(place), "data", place, ".", ())
-    steps = _read(data.X, data.obs, data.var_names, sheet, keep)
+    steps = _read(data.X, data.obs, data.var_names, sheet, choices)
     return next(step for step in steps if isinstance(step, Tidy))
 
 
-def _read_file(path: Path, keep: Collection[str]) -> Steps:
+def _read_file(path: Path, choices: ReadOptions) -> Steps:
     import h5py
     from anndata.io import read_elem, sparse_dataset
 
@@ -108,14 +115,14 @@ def _read_file(path: Path, keep: Collection[str]) -> Steps:
         if (len(obs), len(var)) != tuple(matrix.shape):
             raise ValueError("obs and var do not fit X")
         sheet = Worksheet(path, path.stem, path.name, ".", ())
-        for step in _read(matrix, obs, var.index, sheet, keep):
+        for step in _read(matrix, obs, var.index, sheet, choices):
             if not isinstance(step, Tidy):
                 yield step
     yield step
 
 
-def _read(matrix: Any, obs: Any, genes: Any, sheet: Worksheet, keep: Collection[str]) -> Steps:
-    place = sheet.place
+def _read(matrix: Any, obs: Any, genes: Any, sheet: Worksheet, choices: ReadOptions) -> Steps:
+    place, keep = sheet.place, set(map(name_key, choices.keep))
     blocks, names = _Blocks(matrix, place), _gene_names(genes, place)
     chosen, notes = np.arange(blocks.genes), []
     room = max(MIN_GENES_READ, MAX_DENSE_VALUES // max(blocks.cells, 1))
@@ -146,7 +153,12 @@ def _read(matrix: Any, obs: Any, genes: Any, sheet: Worksheet, keep: Collection[
         raise InputError(f"{place}: X is empty. Give cells and genes.")
     if np.isinf(values).any():
         raise InputError(f"{place}: X holds infinite values. Replace them with NaN.")
-    table, left_out = _labels(obs, sheet, tuple(notes))
+    table, left_out = _labels(obs, sheet, tuple(notes), choices.condition)
+    needed = [at for at, name in enumerate(table.header) if role(name) not in (None, "depth")]
+    if needed and not choices.condition:
+        table, rows = without_unlabelled(table, needed)
+        if not rows.all():
+            table, values = replace(table, body=table.body[rows]), values[rows]
     variables = tuple(names[at] for at in chosen)
     yield labelled(table, range(len(table.header)), variables, values, left_out, None)
 
@@ -160,7 +172,7 @@ def _gene_names(genes: Any, place: str) -> list[str]:
     names = [" ".join(str(name).split()) for name in genes]
     seen: dict[str, int] = {}
     for at, name in enumerate(names):
-        if (first := seen.setdefault(name_key(name), at)) != at:
+        if (first := seen.setdefault(name, at)) != at:
             raise InputError(
                 f'{place}: genes {first + 1} and {at + 1} are both called "{name}". '
                 "Rename one, as var_names_make_unique does."
@@ -168,24 +180,33 @@ def _gene_names(genes: Any, place: str) -> list[str]:
     return names
 
 
-def _labels(obs: Any, sheet: Worksheet, notes: tuple[Note, ...]) -> tuple[Table, list[LeftOut]]:
+def _labels(
+    obs: Any, sheet: Worksheet, notes: tuple[Note, ...], condition: str | None
+) -> tuple[Table, list[LeftOut]]:
     import pandas as pd
 
     from engine.io.tables.data_frame import plain_column
 
     given = {str(name): cells for name, cells in obs.items()}
+    chosen = columns_named(condition, list(given), sheet.place) if condition else []
     used = {
         n: cells
         for n, cells in given.items()
-        if role(n) or describes_tube(n) or SAMPLE.fullmatch(name_key(n))
+        if n in chosen
+        or ((role(n) or describes_tube(n) or SAMPLE.fullmatch(name_key(n))) and cells.notna().any())
     }
+    if chosen:
+        used = {n: cells for n, cells in used.items() if n in chosen or role(n) != "condition"}
     if not any(SAMPLE.fullmatch(name_key(name)) for name in used):
         used[""] = obs.index.to_series()
+    left_out = [LeftOut(name, "it describes the cells") for name in given if name not in used]
+    used |= {
+        name: cells for name, cells in given.items() if may_hold_conditions(name) and not role(name)
+    }
     columns = (
         plain_column(cells, pd.api.types.infer_dtype(cells.astype(object)) == "string")
         for cells in used.values()
     )
     body = pd.DataFrame(dict(enumerate(columns)))
     body.index += 1
-    left_out = [LeftOut(name, "it describes the cells") for name in given if name not in used]
-    return Table(sheet, tuple(used), body, notes, row_word="observation"), left_out
+    return Table(sheet, tuple(used), body, notes, row_word=OBSERVATION), left_out

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
 
 from engine.arrays import Ints
+from engine.data.dataset import AmbiguousConditionError
 from engine.data.read_options import TimeScale
 from engine.data.snapshots import Tube
 from engine.errors import InputError
+from engine.io.measurements.conditions import columns_named, may_hold_conditions, plausible
 from engine.io.measurements.wide import Tidy
 from engine.io.tables.cell_values import is_number, is_time_header
 from engine.io.tables.column_roles import DONOR, GENE, GROUP, GROUPING, REPLICATE, SAMPLE, TECHNICAL
@@ -18,7 +21,7 @@ from engine.io.tables.delimited import write_table
 from engine.io.tables.open import read_sheets
 from engine.io.tables.sample_names import without_alignment
 from engine.io.tables.sheet import Sheet, find_header, top_rows
-from engine.io.tables.table import Labels, merge_labels, read_table
+from engine.io.tables.table import Labels, Table, crossed, merge_labels, read_table
 from engine.names import listed, name_key, nearest_hint
 from engine.notes import Note
 
@@ -106,7 +109,7 @@ def is_sample_sheet(sheet: Sheet) -> bool:
     if at is None or len(top[at]) > MAX_COLUMNS:
         return False
     roles = _roles(top[at])
-    if not _is_complete(roles) or any(GENE.fullmatch(name_key(name)) for name in top[at]):
+    if not _is_complete(roles, top[at]) or any(GENE.fullmatch(name_key(name)) for name in top[at]):
         return False
     rows = [dict(enumerate(row)) for row in top[at + 1 :] if any(row)]
     others = (column for column, name in enumerate(top[at]) if name and not _is_known(name))
@@ -115,13 +118,15 @@ def is_sample_sheet(sheet: Sheet) -> bool:
     return numeric == 0 or (numeric == 1 and distinct == len(rows))
 
 
-def read_samples(source: Path | Sheet) -> SampleSheet:
+def read_samples(source: Path | Sheet, condition: str | None = None) -> SampleSheet:
+    """`condition` names the column of conditions, if the user has chosen one."""
     if isinstance(source, Path):
         sheets = read_sheets(source)
         source = next(filter(is_sample_sheet, sheets), sheets[0])
     table = read_table(source, lambda name: _role(name) != "time")
     roles = _roles(table.header)
-    if not _is_complete(roles) or table.body.empty:
+    is_complete = _is_complete(roles, table.header) or (condition and "sample" in roles)
+    if not is_complete or table.body.empty:
         raise InputError(
             f"{source.place}: a sample sheet needs a row for each sample, under the columns sample "
             f"and condition, or sample, series and time. This has {listed(table.header)}."
@@ -130,6 +135,9 @@ def read_samples(source: Path | Sheet) -> SampleSheet:
     for role in roles.keys() & _COLUMNS.keys():
         names, codes = table.labels(roles[role])
         texts[role] = [names[code] for code in codes]
+    if chosen := _condition_columns(table, roles, condition):
+        names, codes = reduce(crossed, map(table.filled_labels, chosen))
+        texts["condition"] = [names[code] for code in codes]
     times, scale = None, TimeScale()
     if "time" in roles:
         times, unit = table.times(roles["time"])
@@ -160,6 +168,16 @@ def read_samples(source: Path | Sheet) -> SampleSheet:
     return SampleSheet(source.path, tuple(samples), scale, tuple(factors))
 
 
+def _condition_columns(table: Table, roles: Mapping[str, int], wanted: str | None) -> list[int]:
+    """Unless a column has that role already, and the user names no other."""
+    header, place = table.header, table.sheet.place
+    if not wanted and not roles.keys() & {"condition", "time"}:
+        columns = {name: table.filled_labels(at) for at, name in enumerate(header) if _groups(name)}
+        if not (wanted := plausible(columns, place)):
+            raise AmbiguousConditionError(place, list(columns))
+    return [header.index(name) for name in columns_named(wanted, header, place)] if wanted else []
+
+
 def write_samples(tubes: Mapping[str, Tube], path: Path) -> None:
     columns = [name for name in Tube._fields if any(getattr(t, name) for t in tubes.values())]
     rows = ([file, *(getattr(t, name) or "none" for name in columns)] for file, t in tubes.items())
@@ -176,7 +194,7 @@ def _roles(header: Sequence[str]) -> dict[str, int]:
     roles = {role: at for at, name in reversed(list(enumerate(header))) if (role := _role(name))}
     if "sample" not in roles and list(header[:1]) == [""] and all(map(_is_known, header[1:])):
         roles["sample"] = 0  # R's row names
-    grouping = [at for at, name in enumerate(header) if GROUPING.fullmatch(name_key(name))]
+    grouping = [at for at, name in enumerate(header) if _groups(name)]
     # A column "group" gives the conditions only if no other can.
     grouping = [at for at in grouping if not GROUP.fullmatch(name_key(header[at]))] or grouping
     if len(grouping) == 1 and not roles.keys() & {"condition", "time"}:
@@ -190,8 +208,13 @@ def _is_known(name: str) -> bool:
     return bool(_role(name)) or any(form.fullmatch(name_key(name)) for form in forms)
 
 
-def _is_complete(roles: dict[str, int]) -> bool:
-    return "sample" in roles and ("time" in roles or "condition" in roles)
+def _groups(name: str) -> bool:
+    return bool(GROUPING.fullmatch(name_key(name))) or may_hold_conditions(name)
+
+
+def _is_complete(roles: dict[str, int], header: Sequence[str]) -> bool:
+    labels = "time" in roles or "condition" in roles or any(map(_groups, header))
+    return "sample" in roles and labels
 
 
 def _bare(name: str) -> str:
