@@ -10,7 +10,15 @@ from typing import Any, TypeAlias, get_args
 import pandas as pd
 
 from engine.data.preprocess.transforms import TransformChoice
-from engine.data.read_options import Kind, Orientation, ReadOptions
+from engine.data.read_options import (
+    QUESTIONS,
+    Clock,
+    Decimal,
+    Kind,
+    Orientation,
+    ReadOptions,
+    SameTimes,
+)
 from engine.data.series import Series
 from engine.data.summary import group_sizes, reading_notes
 from engine.errors import InputError
@@ -92,6 +100,9 @@ def load(
     transform: TransformChoice = "auto",
     kind: Kind | None = None,
     orientation: Orientation | None = None,
+    same_times: SameTimes | None = None,
+    decimal: Decimal | None = None,
+    clock: Clock | None = None,
     compensate: bool = True,
     adjust_size: bool = True,
     auto_gates: bool = True,
@@ -102,8 +113,10 @@ def load(
     The keywords are the options of `cellwire infer`. Raises InputError, which names the cause.
     """
     check_choice("transform", transform, get_args(TransformChoice))
-    check_choice("kind", kind, (None, *get_args(Kind)))
-    check_choice("orientation", orientation, (None, *get_args(Orientation)))
+    answers: dict[str, Any] = {"kind": kind, "orientation": orientation}
+    answers |= {"same_times": same_times, "decimal": decimal, "clock": clock}
+    for name, answer in answers.items():
+        check_choice(name, answer, (None, *QUESTIONS[name].answers.values()))
     if top is not None and variables is not None:
         raise InputError("Give either variables or top, not both.")
     in_memory = isinstance(source, pd.DataFrame) or hasattr(source, "obs")
@@ -119,7 +132,7 @@ def load(
 
         priors = (file(each, f"prior {at}") for at, each in enumerate(_several(prior), start=1))
         tables = file(samples, "samples"), file(spillover, "spillover")
-        options = ReadOptions(kind, orientation, *tables, compensate, adjust_size)
+        options = replace(ReadOptions(None, None, *tables, compensate, adjust_size), **answers)
         request = LoadRequest(
             () if in_memory else tuple(map(path_of, _several(source))),
             source if in_memory else None,

@@ -8,7 +8,7 @@ from typing import Any, get_args
 from engine.cli.options import whole_number
 from engine.cli.output import reading_bar
 from engine.data.preprocess.transforms import TransformChoice
-from engine.data.read_options import Kind, Orientation, ReadOptions
+from engine.data.read_options import QUESTIONS, ReadOptions
 from engine.errors import InputError
 from engine.io.cytometry.fcs import is_fcs
 from engine.io.tables.open import TABLE_SUFFIXES
@@ -19,8 +19,7 @@ from engine.load.request import LoadRequest, Names, NeedsChoiceError
 
 SWITCHES = ("compensate", "adjust_size", "auto_gates", "companions")
 READING_SETTINGS: dict[str, dict[str, Any]] = {
-    "kind": {word: word for word in get_args(Kind)},
-    "orientation": {word: word for word in get_args(Orientation)},
+    **{name: {word: word for word in each.answers.values()} for name, each in QUESTIONS.items()},
     **{name: {"true": True, "false": False} for name in SWITCHES},
 }
 READING_HELP = ", ".join(f"{key}={'|'.join(words)}" for key, words in READING_SETTINGS.items())

@@ -16,12 +16,26 @@ from engine.notes import Note
 DESCRIBES_GENES = "it describes the genes"
 
 
-class AmbiguousKindError(InputError):
-    """The table could hold cells or time steps, so the user has to say which."""
+class AmbiguousError(InputError):
+    """Two readings give different data. `option` is the one of `QUESTIONS` that settles it."""
+
+    def __init__(self, option: str, problem: str, *values: str) -> None:
+        super().__init__(problem)
+        self.option, self.values = option, values  # none, if any of the option's could be right
 
 
-class AmbiguousOrientationError(InputError):
-    """The variables could be the table's rows or its columns, so the user has to say which."""
+class AmbiguousKindError(AmbiguousError):
+    """The table could hold cells or time steps."""
+
+    def __init__(self, problem: str) -> None:
+        super().__init__("kind", problem)
+
+
+class AmbiguousOrientationError(AmbiguousError):
+    """The variables could be the table's rows or its columns."""
+
+    def __init__(self, problem: str) -> None:
+        super().__init__("orientation", problem)
 
 
 class AmbiguousConditionError(InputError):

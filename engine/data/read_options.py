@@ -7,6 +7,9 @@ from typing import Literal, NamedTuple
 
 Kind = Literal["snapshots", "series"]
 Orientation = Literal["columns", "rows"]  # where a table has its variables
+SameTimes = Literal["series", "replicates", "days"]  # what rows at an earlier time are
+Decimal = Literal["point", "comma"]
+Clock = Literal["hours", "minutes"]  # what comes first in 12:30
 
 # Told the share done and what is being read. It cancels the reading by raising.
 Watcher = Callable[[float, str], None]
@@ -38,3 +41,48 @@ class ReadOptions:
     gates: tuple[Gate, ...] = ()
     keep: tuple[str, ...] = ()  # columns, channels or files to use although they would be left out
     condition: str | None = None  # the column of conditions, or several with commas between
+    same_times: SameTimes | None = None
+    decimal: Decimal | None = None
+    clock: Clock | None = None
+
+
+class Question(NamedTuple):
+    label: str  # beside the answer, in the window
+    title: str
+    text: str
+    answers: dict[str, str]  # each with the option's value, the likeliest first
+
+
+# The options that a table can leave open. The window, `--set` and repeated commands go by this.
+QUESTIONS = {
+    "kind": Question(
+        "Kind",
+        "Which kind of data?",
+        "What are the samples?",
+        {"Time series": "series", "Single cells": "snapshots"},
+    ),
+    "orientation": Question(
+        "Variables",
+        "Which way round?",
+        "Where are the genes or markers?",
+        {"In columns": "columns", "In rows": "rows"},
+    ),
+    "same_times": Question(
+        "Same times",
+        "What are these rows?",
+        "What are the rows that go back in time?",
+        {"Separate series": "series", "Replicates to average": "replicates", "Later days": "days"},
+    ),
+    "decimal": Question(
+        "Decimals",
+        "Which decimal mark?",
+        "What is the decimal mark?",
+        {"Comma: 1.234,5": "comma", "Point: 1,234.5": "point"},
+    ),
+    "clock": Question(
+        "Clock",
+        "Which units?",
+        "How are the times written?",
+        {"Hours:minutes": "hours", "Minutes:seconds": "minutes"},
+    ),
+}

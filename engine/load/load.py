@@ -6,14 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from engine.data.dataset import (
-    AmbiguousConditionError,
-    AmbiguousKindError,
-    AmbiguousOrientationError,
-    Dataset,
-)
+from engine.data.dataset import AmbiguousConditionError, AmbiguousError, Dataset
 from engine.data.experiment import Experiment
-from engine.data.read_options import ReadOptions, Watcher
+from engine.data.read_options import QUESTIONS, ReadOptions, Watcher
 from engine.data.summary import all_checks, version_names, versions_problem
 from engine.errors import InputError
 from engine.io.cytometry.gates import read_gates
@@ -28,20 +23,6 @@ from engine.names import listed, name_key
 from engine.notes import Note
 
 Reader = Callable[[ReadOptions, Watcher], Inputs]
-
-# Each option that a table can leave open: a title, a question, and the answers, likeliest first.
-QUESTIONS: dict[str, tuple[str, str, dict[str, Any]]] = {
-    "kind": (
-        "Which kind of data?",
-        "What are the samples?",
-        {"Equal time steps": "series", "Single cells": "snapshots"},
-    ),
-    "orientation": (
-        "Which way round?",
-        "Where are the genes or markers?",
-        {"In columns": "columns", "In rows": "rows"},
-    ),
-}
 
 
 def request_for(roles: FileRoles) -> LoadRequest:
@@ -159,9 +140,11 @@ def _asking(read: Reader, options: ReadOptions, watcher: Watcher) -> Inputs:
         raise NeedsChoiceError(
             str(error), "Which column?", question, answers, "condition", tuple(error.columns), True
         ) from None
-    except (AmbiguousKindError, AmbiguousOrientationError) as error:
-        option = "kind" if isinstance(error, AmbiguousKindError) else "orientation"
-        title, question, values = QUESTIONS[option]
+    except AmbiguousError as error:
+        if getattr(options, option := error.option):  # the answer did not reach this table
+            raise
+        _, title, question, every = QUESTIONS[option]
+        values: dict[str, Any] = {k: v for k, v in every.items() if v in (error.values or [v])}
         settled = {label: replace(options, **{option: value}) for label, value in values.items()}
         raise NeedsChoiceError(
             str(error),

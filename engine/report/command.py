@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 from typing import NamedTuple
 
+from engine.data.read_options import QUESTIONS
 from engine.load.provenance import hashed, is_project
 from engine.notes import with_code
 from engine.run.result import Result
@@ -57,8 +58,8 @@ def _reading(result: Result) -> list[Option]:
     options = [(name, str(result.provenance.locate(path))) for name, path in tables.items() if path]
     if choices.condition:
         options.append(("--condition", choices.condition))
-    if choices.orientation:
-        options.append(("--set", f"orientation={choices.orientation}"))
+    answers = {name: getattr(choices, name) for name in QUESTIONS if name != "kind"}
+    options += [("--set", f"{name}={answer}") for name, answer in answers.items() if answer]
     switches = {"compensate": choices.compensate, "adjust_size": choices.adjust_size}
     return options + [("--set", f"{name}=false") for name, on in switches.items() if not on]
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any, get_args
@@ -13,7 +14,7 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QLabel, QScrollArea, QWidget
 
 from engine.data.dataset import DESCRIBES_GENES, LeftOut
 from engine.data.preprocess.transforms import TransformChoice
-from engine.data.read_options import Kind, Orientation
+from engine.data.read_options import QUESTIONS, Kind, Orientation
 from engine.data.snapshots import Snapshots
 from engine.data.summary import left_out_lines, time_lines
 from engine.load.inputs import Inputs
@@ -79,6 +80,11 @@ class ReadingTab(QScrollArea):
         self.checks.setStyleSheet(NOTICE_STYLE)
         self.kind = narrow_combo(list(KINDS.values()))
         self.orientation = narrow_combo(list(ORIENTATIONS.values()))
+        self.answers = {
+            option: narrow_combo(list(question.answers))
+            for option, question in QUESTIONS.items()
+            if option not in ("kind", "orientation")
+        }
         self.transform = narrow_combo(get_args(TransformChoice))
         self.samples = LoadedRow("Load…", commands["load_samples"])
         self.group_button = tool_button("Group…", action=commands["group_files"])
@@ -97,6 +103,10 @@ class ReadingTab(QScrollArea):
         self._kind_row = self._add_row("Kind", self.kind)
         self._column.addWidget(self.reason)
         self._orientation_row = self._add_row("Variables", self.orientation)
+        self._answer_rows = {
+            option: self._add_row(QUESTIONS[option].label, box)
+            for option, box in self.answers.items()
+        }
         self._add_row("Scale", self.transform)
         self._column.addWidget(self.scale_reason)
         self._add_row("Sample sheet", self.samples)
@@ -132,6 +142,13 @@ class ReadingTab(QScrollArea):
         self.reason.setText(dataset.kind_reason)
         self.orientation.setCurrentText(ORIENTATIONS[dataset.orientation or "columns"])
         self._orientation_row.setVisible(dataset.orientation is not None)
+        for option, box in self.answers.items():
+            # A reader that settled the question by itself says so in a note.
+            taken = (note.values[option] for note in dataset.notes if option in note.values)
+            answer = getattr(choices, option) or next(taken, None)
+            values = list(QUESTIONS[option].answers.values())
+            self._answer_rows[option].setVisible(answer in values)
+            box.setCurrentIndex(values.index(answer) if answer in values else 0)
         self._kind_row.setVisible(not inputs.from_fcs)
         self.transform.setCurrentText(inputs.transform)
         self.samples.show_name(choices.samples.name if choices.samples else None)
@@ -164,6 +181,8 @@ class ReadingTab(QScrollArea):
         want = self._want
         self.kind.activated.connect(lambda at: want(kind=list(KINDS)[at]))
         self.orientation.activated.connect(lambda at: want(orientation=list(ORIENTATIONS)[at]))
+        for option, box in self.answers.items():
+            box.activated.connect(partial(self._answer, option))
         self.compensate.clicked.connect(lambda on: want(compensate=on))
         self.adjust_size.clicked.connect(lambda on: want(adjust_size=on))
         self.samples.remove.clicked.connect(lambda: want(samples=None))
@@ -178,6 +197,9 @@ class ReadingTab(QScrollArea):
 
     def _want(self, **changes: Any) -> None:
         self.change_wanted.emit(lambda old: replace(old, **changes))
+
+    def _answer(self, option: str, index: int) -> None:
+        self._want(**{option: list(QUESTIONS[option].answers.values())[index]})
 
     def _keep(self, name: str, wanted: bool) -> None:
         self.change_wanted.emit(

@@ -95,7 +95,7 @@ def test_design_needs_data_first(user, window, tmp_path):
 
 @pytest.mark.parametrize(
     ("answer", "kind"),
-    [("Equal time steps", "series"), ("Single cells", "snapshots"), ("Cancel", None)],
+    [("Time series", "series"), ("Single cells", "snapshots"), ("Cancel", None)],
 )
 def test_ambiguous_table_is_asked_about(user, window, tmp_path, answer, kind):
     rows = "".join(f"{n % 7}.5,{n % 5}.5,{n % 3}.5\n" for n in range(40))
