@@ -12,11 +12,13 @@ from engine.errors import InputError
 from engine.io.cytometry.fcs import is_fcs
 from engine.io.knowledge.design import is_controls
 from engine.io.knowledge.name_lists import is_name_list
+from engine.io.measurements.expression.folders import is_byproduct, is_sample_file
+from engine.io.measurements.expression.tenx import matrix_of
 from engine.io.measurements.sample_sheet import is_sample_sheet
 from engine.io.networks.edge_table import GRAPH_SUFFIXES
 from engine.io.tables.open import EmptyFileError, read_sheets, reading
 from engine.io.tables.records import header_with
-from engine.load.sources import COMPANIONS, may_hold_data
+from engine.load.sources import COMPANIONS, may_hold_data, sample_folders
 from engine.system.names import distinct_files
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
@@ -72,14 +74,17 @@ def versions(paths: Sequence[Path]) -> list[tuple[Path, ...]]:
     files = [file for p in paths for file in (sort_folder(p).data if p in folders else [p])]
     if any(map(is_fcs, files)):  # tables beside them are not read as cells
         return [tuple(paths)]
-    twins = _twins(distinct_files(files))
+    if any(map(sample_folders, folders)):
+        return [tuple(paths)]
+    # Samples share the lengths of their genes.
+    twins = _twins([file for file in distinct_files(files) if not is_sample_file(file)])
     if files and not twins:
         return [tuple(paths)]
     rest = [file for file in files if file not in twins]
     found = [(*rest, twin) for twin in twins]
     if len(paths) == 1:
         inner = (each for folder in folders for each in _entries(folder) if each.is_dir())
-        found += [(each,) for each in inner if _data_files(each)]
+        found += [(each,) for each in inner if _data_files(each) or sample_folders(each)]
     return found or [tuple(paths)]
 
 
@@ -93,7 +98,9 @@ def _role(path: Path, largest: int) -> str:
     if path.suffix.lower() in GRAPH_SUFFIXES:
         return "networks"
     small = path.is_file() and path.stat().st_size <= largest
-    if not small or is_fcs(path) or path.suffix.lower() in (".fcs", ".lmd", ".h5ad"):
+    if not small or is_fcs(path) or path.suffix.lower() in (".fcs", ".lmd", ".h5ad", ".h5"):
+        return "data"
+    if matrix_of(path) or is_byproduct(path):
         return "data"
     try:
         sheet, *others = read_sheets(path)

@@ -44,7 +44,7 @@ def read_dataset(
         dataset = _from_cytometer(events, others, choices, watcher)
     else:
         tables, notes = read_tables(files, paths, choices, watcher)
-        used = tuple(dict.fromkeys(tidy.sheet.path for tidy in tables))
+        used = tuple(dict.fromkeys(f for tidy in tables for f in tidy.files or [tidy.sheet.path]))
         dataset = _from_tables(tables, notes, used, choices)
     watcher(READING_SHARE, "")
     dataset = _checked(replace(dataset, notes=(*skipped, *dataset.notes)), choices)

@@ -7,11 +7,30 @@ from pathlib import Path
 from engine.data.read_options import ReadOptions, Watcher
 from engine.errors import InputError
 from engine.io.measurements.detect_layout import read_tidy
+from engine.io.measurements.expression.folders import (
+    QUANTIFIER_SUFFIXES,
+    is_sample_file,
+    one_for_each_sample,
+    samples_below,
+    top_cells,
+)
+from engine.io.measurements.expression.quantifiers import Quantified, join_samples, read_quantified
+from engine.io.measurements.expression.tenx import (
+    Counted,
+    is_mtx,
+    is_raw,
+    join_cells,
+    matrix_of,
+    read_h5,
+    read_mtx,
+)
 from engine.io.measurements.h5ad import HDF5_START, read_anndata, read_h5ad
 from engine.io.measurements.sample_sheet import describe, is_sample_sheet, read_samples
 from engine.io.measurements.wide import NoMeasurementsError, Tidy
 from engine.io.networks.node_tables import CORNER
 from engine.io.tables import limits
+from engine.io.tables.cell_values import is_number
+from engine.io.tables.column_roles import SAMPLE
 from engine.io.tables.open import TABLE_SUFFIXES, EmptyFileError, first_bytes, read_sheets, reading
 from engine.io.tables.sheet import Sheet, top_rows
 from engine.io.tables.streams import Progress, plain_stem
@@ -19,7 +38,7 @@ from engine.names import listed, name_key, natural_order
 from engine.notes import Note
 from engine.system.names import distinct_files
 
-DATA_SUFFIXES = (*TABLE_SUFFIXES, ".h5ad", ".fcs", ".lmd")
+DATA_SUFFIXES = (*TABLE_SUFFIXES, *QUANTIFIER_SUFFIXES, ".mtx", ".h5", ".h5ad", ".fcs", ".lmd")
 READING_SHARE = 0.9  # of the work; the rest is joining and checking
 LARGEST_SAMPLE_SHEET = 2_000_000  # bytes; larger files are not opened ahead to look for one
 
@@ -39,26 +58,49 @@ _COMPANION_COLUMNS = 30
 
 def list_files(paths: Sequence[Path]) -> tuple[list[Path], list[Note]]:
     """The files, with folders opened, and a note on what those hold besides."""
-    files, notes = [], []
+    files: list[Path] = []
+    others = []
     for path in paths:
         with reading(path):
             if not path.is_dir():
                 files.append(path)
                 continue
-            inside = [p for p in path.iterdir() if p.is_file() and not _is_hidden(p)]
-        inside.sort(key=lambda file: (natural_order(plain_stem(file)), file.name))
-        data = list(filter(may_hold_data, inside))
+            inside = _files_in(path)
+        data = [*filter(may_hold_data, inside), *sample_folders(path)]
         if not data:
             raise InputError(
-                f"{path}: this folder has no FCS, CSV, TSV, Excel or h5ad files. "
-                "Choose the one that has."
+                f"{path}: this folder has no FCS, CSV, TSV, Excel or h5ad files, and none of a "
+                "quantifier or Cell Ranger. Choose the one that has."
             )
-        if others := [file.name for file in inside if not may_hold_data(file)]:
-            text = f"Files that are not data were skipped: {listed(others)}."
-            notes.append(Note("skipped_files", text, files=others))
+        others += [file for file in inside if not may_hold_data(file)]
         files += data
         limits.check_files(str(path), len(files))
-    return distinct_files(files), notes
+    used = one_for_each_sample(files := distinct_files(files))
+    others += [file for file in files if file not in used and matrix_of(file) in (None, file)]
+    names = list(dict.fromkeys(file.name for file in others))
+    text = f"Files that are not data were skipped: {listed(names)}."
+    return used, [Note("skipped_files", text, files=names)] * bool(names)
+
+
+def sample_folders(folder: Path) -> list[Path]:
+    """The samples' files, if each has a folder in this one, and no data lie in this one itself."""
+    with reading(folder):
+        inside = one_for_each_sample(list(filter(may_hold_data, _files_in(folder))))
+    return [] if any(map(_has_values, inside)) else samples_below(folder)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    inside = [path for path in folder.iterdir() if path.is_file() and not _is_hidden(path)]
+    return sorted(inside, key=lambda file: (natural_order(plain_stem(file)), file.name))
+
+
+def _has_values(file: Path) -> bool:
+    """By a glance. Sample sheets, lists of genes and reports have none."""
+    if is_sample_file(file) or not file.name.lower().removesuffix(".gz").endswith(TABLE_SUFFIXES):
+        return not is_raw(file)
+    rows = top_cells(file)
+    describes = any(SAMPLE.fullmatch(name_key(cell)) for row in rows[:1] for cell in row)
+    return not describes and any(sum(map(is_number, row)) > 1 for row in rows)
 
 
 def find_sample_sheet(files: Sequence[Path]) -> Sheet | None:
@@ -67,7 +109,7 @@ def find_sample_sheet(files: Sequence[Path]) -> Sheet | None:
     for path in files:
         with reading(path):
             is_small = path.stat().st_size <= LARGEST_SAMPLE_SHEET
-        if is_small and first_bytes(path) != HDF5_START:
+        if is_small and first_bytes(path) != HDF5_START and not is_sample_file(path):
             found += filter(is_sample_sheet, read_sheets(path))
     if len(found) > 1:
         raise InputError(
@@ -101,15 +143,23 @@ def read_tables(
     source = choices.samples or find_sample_sheet(files)
     samples = read_samples(source, choices.condition) if source else None
     tables: list[Tidy] = []
+    quantified: list[Quantified] = []
+    cells: list[Counted] = []
     notes, refusals = [], []
+    own = set(filter(is_sample_file, files))
+    are_samples = len(own) > 1 or any(map(_is_matrix, own))
     for at, path in enumerate(files):
         progress = _progress(watcher, path, at, len(files))
         progress(0)
         sheets: Sequence[Sheet] = ()
-        if first_bytes(path) == HDF5_START:
-            tables.append(read_h5ad(path, choices, progress))
-        else:
+        if is_mtx(path):
+            cells.append(read_mtx(path, progress))
+        elif first_bytes(path) != HDF5_START:
             sheets = read_sheets(path, progress)
+        elif _is_matrix(path) and (matrix := read_h5(path, progress)):
+            cells.append(matrix)
+        else:
+            tables.append(read_h5ad(path, choices, progress))
         for sheet in sheets:
             if companion := _companion(sheet):
                 if companion == "a sample sheet" and not samples:
@@ -118,16 +168,28 @@ def read_tables(
                 if companion != "a sample sheet" or not samples or samples.path != path:
                     notes.append(_skipped(sheet, f"it is {companion}, not measurements"))
                 refusals.append(_not_measurements(sheet, companion))
-                continue
-            try:
-                tables.append(read_tidy(sheet, choices, samples))
-            except NoMeasurementsError as error:
-                if path in named and len(sheets) == 1:
-                    raise
-                notes.append(_skipped(sheet, "it holds no measurements"))
-                refusals.append(str(error))
+            elif sample := read_quantified(sheet):
+                quantified.append(sample)
+            elif are_samples and path not in own and path not in named:
+                if not samples or samples.path != path:
+                    notes.append(_skipped(sheet, "it is not one of the samples' own files"))
+            else:
+                try:
+                    tables.append(read_tidy(sheet, choices, samples))
+                except NoMeasurementsError as error:
+                    if path in named and len(sheets) == 1:
+                        raise
+                    notes.append(_skipped(sheet, "it holds no measurements"))
+                    refusals.append(str(error))
         widest = max((len(tidy.variables) for tidy in tables), default=0)
-        limits.check_size(f"{path.name} and the files before it", sum(map(len, tables)), widest)
+        place = f"{path.name} and the files before it"
+        limits.check_size(place, sum(map(len, tables)), widest)
+        limits.check_sparse(place, sum(each.counts.nnz for each in cells))
+        limits.check_size(place, sum(each.values.size for each in quantified[:1]), len(quantified))
+    if quantified:
+        tables.append(join_samples(quantified, described=samples is not None))
+    if cells:
+        tables += join_cells(cells, choices)
     if not tables:
         raise InputError(refusals[0] if refusals else "No data were given. Choose a file.")
     if samples:
@@ -154,6 +216,10 @@ def read_in_memory(table: object, choices: ReadOptions) -> tuple[list[Tidy], lis
             f"The data are of type {type(table).__name__}. Give files, a DataFrame or AnnData."
         )
     return describe([tidy], samples) if samples else ([tidy], [])
+
+
+def _is_matrix(path: Path) -> bool:
+    return is_mtx(path) or path.suffix.lower() in (".h5", ".hdf5")
 
 
 def _skipped(sheet: Sheet, why: str) -> Note:

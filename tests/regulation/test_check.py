@@ -3,13 +3,13 @@ from functools import cache
 
 import numpy as np
 import pytest
-from engine.interfaces.checked_search import STAGE
 from scipy import signal, stats
 
 from engine.analysis.edge_evidence import explain
 from engine.data.experiment import Experiment
 from engine.data.prior import KnownEdge, Prior
 from engine.data.series import Series
+from engine.interfaces.checked_search import STAGE
 from engine.regulation.boolean.lagged import gradedness
 from engine.regulation.check import target
 from engine.regulation.check.findings import MAX_GRADEDNESS

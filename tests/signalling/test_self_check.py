@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from engine.interfaces.checked_search import STAGE
 
 from engine.data.design import Intervention, with_controls
 from engine.data.experiment import Experiment
 from engine.data.prior import KnownEdge, Prior
 from engine.data.snapshots import Snapshots
+from engine.interfaces.checked_search import STAGE
 from engine.io.networks.captions import network_notes
 from engine.network.verdict import Verdict
 from engine.notes import with_code

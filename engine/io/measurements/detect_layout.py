@@ -5,8 +5,9 @@ import re
 from engine.data.dataset import AmbiguousOrientationError
 from engine.data.read_options import ReadOptions
 from engine.errors import InputError
-from engine.io.measurements.genes_in_rows import is_count_list, read_count_list, read_transposed
-from engine.io.measurements.geo import is_series_matrix, read_series_matrix
+from engine.io.measurements.expression.gct import is_gct, read_gct
+from engine.io.measurements.expression.geo import is_series_matrix, read_series_matrix
+from engine.io.measurements.genes_in_rows import read_transposed
 from engine.io.measurements.long import gene_column, read_long
 from engine.io.measurements.sample_sheet import SampleSheet
 from engine.io.measurements.wide import NoMeasurementsError, Tidy, read_wide
@@ -28,8 +29,8 @@ def read_tidy(
     keep = set(map(name_key, choices.keep))
     if is_series_matrix(sheet):
         return read_series_matrix(sheet)
-    if is_count_list(sheet):
-        return read_count_list(sheet)
+    if is_gct(sheet):
+        return read_gct(sheet)
     table = read_table(sheet, is_label)
     if table.body.empty:
         refusal = InputError if sheet.place == sheet.path.name else NoMeasurementsError

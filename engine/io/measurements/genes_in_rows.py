@@ -13,31 +13,40 @@ from engine.errors import InputError
 from engine.io.measurements.wide import NoMeasurementsError, Tidy, labelled
 from engine.io.tables.cell_values import MISSING, is_number, parse_minutes
 from engine.io.tables.column_roles import GENE, IDENTIFIER, SAMPLE, role
-from engine.io.tables.sample_names import times_in_names, without_alignment
-from engine.io.tables.sheet import Sheet, top_rows
+from engine.io.tables.delimited import unprotect
+from engine.io.tables.sample_names import times_in_names
+from engine.io.tables.sample_paths import ALIGNMENT, sample_in_path, samples_in_paths
 from engine.io.tables.table import Table
+from engine.io.tables.time_spellings import without_repeat_marks
 from engine.names import listed, name_key
 from engine.notes import Note
 
 MAX_REPEATED = 0.1  # of the rows; beyond this, they are rather transcripts or probes
 
-_ANNOTATION = re.compile(
+ANNOTATION = re.compile(
     r"chr(om(osome)?)?|start|end|stop|strand|width|((gene|transcript|eff(ective)?)[ _.]?)?length"
     r"|gc([ _.]content)?|basemean|log2?[ _.]?(fc|fold[ _.]?change)|lfcse|stat|p[ _.-]?val(ue)?"
-    r"|padj|fdr|total|sum|mean|average|.*[ _.]id|id|index"
+    r"|eff_length|coverage|isopct|padj|fdr|total|sum|mean|average|.*[ _.]id|id|index"
 )
 _SUMMARY_ROW = re.compile(
     r"__\w+|no_feature|ambiguous|too_low_aqual|not_aligned|alignment_not_unique"
     r"|n_(unmapped|multimapping|nofeature|ambiguous)",
     re.I,
 )
-_COUNT_FILE = re.compile(r"([._-](htseq|raw|counts?))+$", re.I)
+# Best first: counts also tell how sure each value is.
+_MEASURES = {
+    "counts": r"numreads|((est|expected|raw|reads?)[ _.]?)?counts?|reads",
+    "TPM": "tpm",
+    "FPKM": "[fr]pkm",
+    "CPM": "cpm",
+}
+MEASURES = tuple(_MEASURES)
+_MEASURE_WORD = re.compile(rf"(?:^|[ _.:(-]+)({'|'.join(_MEASURES.values())})(?:$|[ _.:)-]+)", re.I)
 
 
 def read_transposed(table: Table, keep: Collection[str], described: bool) -> Tidy:
     """`described`: a sample sheet will say what the columns are."""
-    table = _with_distinct_symbols(table)
-    genes = _name_column(table)
+    table, genes = with_gene_names(table)
     table, labels = _label_rows(table, genes)
     columns: dict[int, Floats] = {}
     left_out = []
@@ -45,7 +54,7 @@ def read_transposed(table: Table, keep: Collection[str], described: bool) -> Tid
         key = name_key(name)
         if at == genes or not (name or table.body[at].notna().any()):
             continue
-        annotates = not name or GENE.fullmatch(key) or _ANNOTATION.fullmatch(key)
+        annotates = not name or GENE.fullmatch(key) or ANNOTATION.fullmatch(key)
         if (annotates and key not in keep) or (values := table.numbers(at)) is None:
             left_out.append(LeftOut(name or f"column {at + 1}", DESCRIBES_GENES))
         else:
@@ -54,47 +63,26 @@ def read_transposed(table: Table, keep: Collection[str], described: bool) -> Tid
         raise NoMeasurementsError(
             f"{table.sheet.place}: no column holds measurements. Give one for each sample."
         )
-    names = {at: without_alignment(table.header[at]) for at in columns}
+    names = _sample_names({at: table.header[at] for at in columns}, left_out)
     corner = table.header[genes]
     if role(corner):
-        labels[corner] = names
+        labels[corner] = dict(zip(names, _unmarked(list(names.values())), strict=True))
     elif not any(role(name) == "time" for name in labels) and not described:
-        if _are_times(list(names.values())):
-            labels["time"] = names
-        elif named := times_in_names(list(names.values())):
-            for at in np.array(list(columns))[np.isnan(named.times)]:
-                reason = "its name has no time, which a sample sheet could give"
-                left_out.append(LeftOut(table.header[at], reason))
-                del columns[at]
+        if times := _as_times(list(names.values())):
+            labels["time"] = dict(zip(names, times, strict=True))
+        elif untimed := untimed_samples(list(names.values())):
+            left_out += untimed.values()
+            names = {at: name for i, (at, name) in enumerate(names.items()) if i not in untimed}
     labels = {"sample": names, **labels}
-    described_by = {name: [row[at] for at in columns] for name, row in labels.items()}
-    matrix = np.stack(list(columns.values()))
+    described_by = {name: [row[at] for at in names] for name, row in labels.items()}
+    matrix = np.stack([columns[at] for at in names])
     if len(table.body) > LARGEST_PANEL and _has_thousands_points(matrix):
         raise InputError(
             f"{table.sheet.place}: these look like counts with a point between the thousands, as "
             "in 2.304. Save them without thousands separators."
         )
-    return by_samples(table, genes, matrix, described_by, left_out)
-
-
-def is_count_list(sheet: Sheet) -> bool:
-    """HTSeq writes a file for each sample: a gene and its count on each line, with no header."""
-    rows = [row for row in top_rows(sheet) if any(row)]
-    return len(rows) > 2 and all(
-        len(row) == 2 and row[1].isdigit() and row[0] and not is_number(row[0]) for row in rows
-    )
-
-
-def read_count_list(sheet: Sheet) -> Tidy:
-    body = sheet.frame(0, 2, {0})
-    body.index += 1
-    table = Table(sheet, ("gene", "count"), body.dropna(how="all"), ())
-    counts = table.numbers(1)
-    if counts is None or body.iloc[:, 2:].notna().any(axis=None):
-        raise InputError(
-            f"{sheet.place}: not every row is a gene and its count. Export the counts again."
-        )
-    return by_samples(table, 0, counts[None], {"sample": [_COUNT_FILE.sub("", sheet.name)]}, [])
+    tidy = by_samples(table, genes, matrix, described_by, left_out)
+    return replace(tidy, aliases=tuple((table.header[at],) for at in names))
 
 
 def by_samples(
@@ -107,25 +95,79 @@ def by_samples(
     """`values`: (samples, rows of the table). `labels` has a cell for each sample."""
     import pandas as pd  # slow to load, and the window starts without it
 
-    names, codes = table.labels(genes)
-    if len(names) < len(codes):
-        again = int((codes != np.arange(len(codes))).argmax())
-        first, second = table.body.index[[codes[again], again]]
-        raise InputError(
-            f"{table.sheet.place}: rows {first} and {second} are both called "
-            f'"{names[codes[again]]}". Rename or delete one of them.'
-        )
-    notes = table.notes
-    is_gene = np.array([not _SUMMARY_ROW.fullmatch(name) for name in names])
-    if not is_gene.all():
-        rows = [names[at] for at in np.flatnonzero(~is_gene)]
-        text = f"Rows that count unassigned reads are not genes, and were skipped: {listed(rows)}."
-        notes += (Note("unassigned_reads", text, rows=rows),)
-        names, values = tuple(names[at] for at in np.flatnonzero(is_gene)), values[:, is_gene]
+    shorter = without_summary_rows(table, genes)
+    if shorter is not table:
+        table, values = shorter, values[:, table.body.index.isin(shorter.body.index)]
     body = pd.DataFrame(dict(enumerate(labels.values())), dtype=object)
     body.index += 1
-    samples = Table(table.sheet, tuple(labels), body, notes, row_word="sample")
-    return labelled(samples, range(len(labels)), names, values, left_out, "rows")
+    samples = Table(table.sheet, tuple(labels), body, table.notes, row_word="sample")
+    return labelled(samples, range(len(labels)), gene_names(table, genes), values, left_out, "rows")
+
+
+def gene_names(table: Table, column: int) -> tuple[str, ...]:
+    """Letter case counts: the fly's `dl` and `Dl` are two genes."""
+    names, codes = table.labels(column)
+    if len(names) == len(codes):
+        return names
+    rows: dict[str, int] = {}
+    for number, cell, code in zip(table.body.index, table.body[column], codes, strict=True):
+        name = " ".join(unprotect(cell).split()) if isinstance(cell, str) else names[code]
+        if (first := rows.setdefault(name, number)) != number:
+            raise InputError(
+                f'{table.sheet.place}: rows {first} and {number} are both called "{name}". '
+                "Rename or delete one of them."
+            )
+    return tuple(rows)
+
+
+def with_gene_names(table: Table) -> tuple[Table, int]:
+    """The table, and the column in which each gene has a name of its own."""
+    table = _with_distinct_symbols(table)
+    return table, _name_column(table)
+
+
+def without_summary_rows(table: Table, genes: int) -> Table:
+    cells = table.body[genes].tolist()
+    found = [at for at, c in enumerate(cells) if isinstance(c, str) and _SUMMARY_ROW.fullmatch(c)]
+    if not found:
+        return table
+    rows = [cells[at] for at in found]
+    text = f"Rows that count unassigned reads are not genes, and were skipped: {listed(rows)}."
+    notes = (*table.notes, Note("unassigned_reads", text, rows=rows))
+    return replace(table, body=table.body.drop(table.body.index[found]), notes=notes)
+
+
+def untimed_samples(names: Sequence[str]) -> dict[int, LeftOut]:
+    """Where most names have a time, those that have none, by their position."""
+    named = times_in_names(names)
+    lacking = np.flatnonzero(np.isnan(named.times)).tolist() if named else []
+    reason = "its name has no time, which a sample sheet could give"
+    return {at: LeftOut(names[at], reason) for at in lacking}
+
+
+def measure_of(key: str) -> str | None:
+    """Which of MEASURES a column of this name holds, if it is named after one and no sample."""
+    return next((name for name, form in _MEASURES.items() if re.fullmatch(form, key)), None)
+
+
+def _sample_names(headers: dict[int, str], left_out: list[LeftOut]) -> dict[int, str]:
+    """Of columns such as `WT_0h_count` and `WT_0h_TPM`, only those of one measure are samples."""
+    words = {at: word for at, name in headers.items() if (word := _MEASURE_WORD.search(name))}
+    measures = {at: measure_of(word[1].lower()) for at, word in words.items()}
+    if len(set(measures.values())) > 1:
+        best = next(name for name in MEASURES if name in measures.values())
+        reason = f"the samples' {best} are used, and never two measures"
+        left_out += [
+            LeftOut(name, reason) for at, name in headers.items() if measures.get(at) != best
+        ]
+        headers = {
+            at: _MEASURE_WORD.sub("_", name, 1).strip("_") or name
+            for at, name in headers.items()
+            if measures.get(at) == best
+        }
+    if all(map(ALIGNMENT.fullmatch, headers.values())):
+        return dict(zip(headers, samples_in_paths(list(headers.values())), strict=True))
+    return {at: sample_in_path(n) if ALIGNMENT.fullmatch(n) else n for at, n in headers.items()}
 
 
 def _with_distinct_symbols(table: Table) -> Table:
@@ -137,12 +179,12 @@ def _with_distinct_symbols(table: Table) -> Table:
     column = min(named, key=lambda at: not keys[at].endswith(("name", "symbol")))
     symbols = table.body[column].fillna("").astype(str).str.strip()
     missing = symbols.isin(MISSING)
-    repeated = symbols.str.casefold().duplicated(keep=False) & ~missing
+    repeated = symbols.duplicated(keep=False) & ~missing
     others = [cells for at in named if at != column and (cells := table.body[at]).is_unique]
     if others and not others[0].hasnans:
         tags, how = others[0].astype(str), "go by their identifiers too"
     elif not missing.any():
-        tags = (symbols.groupby(symbols.str.casefold()).cumcount() + 1).astype(str)
+        tags = (symbols.groupby(symbols).cumcount() + 1).astype(str)
         how = "are numbered"
     else:
         return table
@@ -161,7 +203,7 @@ def _name_column(table: Table) -> int:
     named = [at for at, key in enumerate(keys) if GENE.fullmatch(key)]
     for at in sorted(named, key=lambda at: not keys[at].endswith(("name", "symbol"))):
         cells = table.body[at]
-        if cells.notna().all() and cells.astype(str).str.casefold().is_unique:
+        if cells.notna().all() and cells.astype(str).str.strip().is_unique:
             return at
     texts = (at for at, dtype in enumerate(table.body.dtypes) if dtype.kind == "O")
     first = named[0] if named else next(texts, 0)
@@ -201,7 +243,16 @@ def _has_thousands_points(values: Floats) -> bool:
     return bool(np.allclose(thousands, whole, rtol=0) and np.mean(whole % 10 > 0) > 0.5)
 
 
-def _are_times(names: Sequence[str]) -> bool:
+def _unmarked(names: list[str]) -> list[str]:
+    return without_repeat_marks(names) or names
+
+
+def _as_times(names: list[str]) -> list[str] | None:
     """Columns that are only numbered 1, 2, 3 could be anything."""
+    names = _unmarked(names)
+    if "X0" in names:  # R puts an X before each number
+        names = [name.removeprefix("X") for name in names]
     numbered = any(names == [str(at + start) for at in range(len(names))] for start in (0, 1))
-    return not numbered and all(is_number(n) or parse_minutes(n) is not None for n in names)
+    # A bare m may be months, which the names tell only together.
+    plain = all(is_number(n) or (parse_minutes(n) is not None and n[-1] not in "mM") for n in names)
+    return names if plain and not numbered else None

@@ -96,7 +96,12 @@ def read_anndata(data: Any, choices: ReadOptions) -> Tidy:
     if data.X is None:
         raise InputError(f"{place} has no X. Put the values there.")
     sheet = Worksheet(Path(place), "data", place, ".", ())
-    steps = _read(data.X, data.obs, data.var_names, sheet, choices)
+    return read_matrix(data.X, data.obs, data.var_names, sheet, choices)
+
+
+def read_matrix(matrix: Any, obs: Any, genes: Any, sheet: Worksheet, choices: ReadOptions) -> Tidy:
+    """`matrix`: (cells, genes), in memory."""
+    steps = _read(matrix, obs, genes, sheet, choices)
     return next(step for step in steps if isinstance(step, Tidy))
 
 

@@ -45,7 +45,7 @@ def _try(path: str) -> None:
     import h5py
 
     with h5py.File(path, "r", locking=False) as file:
-        for name in ("X", "obs", "var"):
+        for name in ("X", "obs", "var") if "obs" in file else file:
             _read_texts(name, node := file[name])
             if isinstance(node, h5py.Group):
                 node.visititems(_read_texts)

@@ -19,7 +19,7 @@ from engine.io.tables.cell_values import is_number, is_time_header
 from engine.io.tables.column_roles import DONOR, GENE, GROUP, GROUPING, REPLICATE, SAMPLE, TECHNICAL
 from engine.io.tables.delimited import write_table
 from engine.io.tables.open import read_sheets
-from engine.io.tables.sample_names import without_alignment
+from engine.io.tables.sample_paths import ALIGNMENT, sample_in_path
 from engine.io.tables.sheet import Sheet, find_header, top_rows
 from engine.io.tables.table import Labels, Table, crossed, merge_labels, read_table
 from engine.names import listed, name_key, nearest_hint
@@ -75,8 +75,13 @@ class SampleSheet:
                 sequenced.setdefault(_unsequenced(name), set()).add(at)
         matched: list[Sample | None] = [None] * len(names)
         for sample in self.samples:
-            found = exact.get(name_key(sample.name)) or loose.get(_bare(sample.name))
+            found = exact.get(name_key(sample.name))
+            found = found or _ending_in(sample.name, spellings)
+            if not found and "/" in sample.name.replace("\\", "/"):
+                found = exact.get(name_key(sample_in_path(sample.name)))
+            found = found or loose.get(_bare(sample.name))
             found = found or sequenced.get(_bare(sample.name))
+            found = found or loose.get(_bare(sample_in_path(sample.name)))
             if not found:
                 hint = nearest_hint(sample.name, [aliases[0] for aliases in spellings])
                 raise InputError(f'{sample.place}: the data have no sample "{sample.name}". {hint}')
@@ -219,8 +224,22 @@ def _is_complete(roles: dict[str, int], header: Sequence[str]) -> bool:
 
 def _bare(name: str) -> str:
     """Without folder and extension, and without what R changes in a column's name."""
-    stem = _EXTENSION.sub("", re.split(r"[/\\]", without_alignment(name_key(name)))[-1])
+    key = name_key(name)
+    last = sample_in_path(key) if ALIGNMENT.fullmatch(key) else re.split(r"[/\\]", key)[-1]
+    stem = _EXTENSION.sub("", last)
     return re.sub(r"^x(?=\d)", "", re.sub(r"[ -]", ".", stem))
+
+
+def _ending_in(name: str, spellings: Sequence[Sequence[str]]) -> set[int]:
+    """The samples whose paths end as this one does, where all files are called `quant.sf`."""
+    end = "/" + re.sub(r"^[./]+", "", name.replace("\\", "/"))
+    if end.count("/") < 2:
+        return set()
+    return {
+        at
+        for at, aliases in enumerate(spellings)
+        if any(alias.replace("\\", "/").endswith(end) for alias in aliases)
+    }
 
 
 def _unsequenced(name: str) -> str:
@@ -252,11 +271,13 @@ def _samples(tidy: Tidy, sheet: SampleSheet) -> tuple[list[list[str]], Ints]:
     if tidy.sample_column is not None:
         names, codes = tidy.table.labels(tidy.sample_column)
         aliases = [[each] for each in names]
-        for code, title in zip(codes, tidy.titles, strict=False):
-            aliases[code].append(title)
+        for code, others in zip(codes, tidy.aliases, strict=False):
+            aliases[code] += others
         if len(names) == 1:
             return [aliases[0] + whole], codes
-        if sheet.names_any([*names, *tidy.titles]) or not sheet.names_any(whole):
+        if sheet.names_any([name for each in aliases for name in each]) or not sheet.names_any(
+            whole
+        ):
             return aliases, codes
     return [whole], np.zeros(len(tidy), np.int64)
 

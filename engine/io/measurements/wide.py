@@ -59,7 +59,8 @@ class Tidy:
     sample_column: int | None = None
     named_times: tuple[Floats, TimeScale] | None = None  # from names or a sample sheet
     spans_files: bool = False  # a series of this name in another file is the same series
-    titles: tuple[str, ...] = ()  # a second name for each row
+    aliases: tuple[tuple[str, ...], ...] = ()  # further names for each row
+    files: tuple[Path, ...] = ()  # if it was made of several
     samples: Labels | None = None  # these two come from a sample sheet
     replicates: Labels | None = None
     factors: Mapping[str, Labels] = field(default_factory=dict)  # other labels, such as a genotype

@@ -46,6 +46,11 @@ def check_stored(place: str, count: int) -> None:
     _check(place, count, MAX_STORED_VALUES, "stored values", "Save fewer cells or genes.")
 
 
+def check_sparse(place: str, count: int) -> None:
+    """For a sparse matrix that is held in memory whole."""
+    _check(place, count, MAX_VALUES, "stored values", "Save it as an h5ad file.")
+
+
 def check_line(place: str, size: int) -> None:
     _check(place, size, MAX_LINE_BYTES, "bytes in one line", "Check that it is a table.")
 

@@ -12,7 +12,7 @@ from engine.io.tables.streams import Progress, open_bytes, unwatched
 from engine.io.tables.workbook import read_workbook
 from engine.system.names import too_long
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xls", ".xlsx", ".xlsm", ".tab", ".counts")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xls", ".xlsx", ".xlsm", ".tab", ".counts", ".gct")
 
 # Instruments often save text as ".xls", so the first bytes decide and the suffix does not.
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

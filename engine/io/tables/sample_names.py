@@ -1,7 +1,7 @@
 """Series, times and donors in the names of samples, such as `WT_rep2_30min`, `day3` or `t0`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,40 +9,44 @@ import numpy as np
 from engine.arrays import Floats
 from engine.data.read_options import TimeScale
 from engine.io.tables.cell_values import UNITS, parse_minutes
+from engine.io.tables.time_spellings import (
+    END,
+    MIN_TIMES,
+    NO_TIME,
+    NUMBER,
+    START,
+    respelled,
+    unglued,
+)
 from engine.notes import Note
 
-_NUMBER = r"\d+(?:\.\d+)?"
-_START, _END = r"(?<![^\W_])", r"(?![^\W_])"
+MANY_NAMES = 200
+
 # R puts an X before a name that starts with a digit.
 _WITH_UNIT = re.compile(
-    rf"{_START}(?:t=?|(?<!.)x)?(?P<time>(?:(?<![^_ ])-)?(?:{_NUMBER} ?(?:{UNITS}))+"
-    rf"|(?:day|hour|week)[ _]?{_NUMBER}){_END}",
+    rf"{START}(?:t=?|(?<!.)x)?(?P<time>(?:(?<![^_ ])-)?(?:{NUMBER} ?(?:{UNITS}))+"
+    rf"|(?:day|hour|week)[ _]?{NUMBER}){END}",
     re.I,
 )
-_DAY = re.compile(rf"{_START}d(?P<time>{_NUMBER}){_END}", re.I)
-_PLAIN = re.compile(rf"{_START}(?:t|tp|time(?:[ _]?point)?[ _]?)=?(?P<time>{_NUMBER}){_END}", re.I)
-_CIRCADIAN = re.compile(rf"{_START}[zc]t(?P<time>{_NUMBER}){_END}", re.I)
-_ZERO = re.compile(rf"{_START}[td]?(?P<time>0){_END}", re.I)
-_SERIAL = re.compile(r"^(s|gsm|srr|sample_?)?\d+(_|$)|_s\d+(_l\d+)?$", re.I)
-_ALIGNMENT = re.compile(r"(?:.*[/\\])?(.+?)(?:[._]?(?:aligned|sorted\w*|out|dedup))*\.[bs]am", re.I)
+_DAY = re.compile(rf"{START}d(?P<time>{NUMBER}){END}", re.I)
+_PLAIN = re.compile(rf"{START}(?:t|tp|time(?:[ _]?point)?[ _]?)=?(?P<time>{NUMBER}){END}", re.I)
+_CIRCADIAN = re.compile(rf"{START}[zc]t(?P<time>{NUMBER}){END}", re.I)
+_ZERO = re.compile(rf"{START}[td]?(?P<time>0){END}", re.I)
+_SERIAL = re.compile(r"^(s|gsm|[sed]rr|sample_?)?\d+(_|$)|_s\d+(_l\d+)?$", re.I)
 _DONOR = re.compile(
-    rf"{_START}(?i:(donor|patient|subject|mouse))(?:[ _-]?0*(\d+|[A-Z])|[ _-]([a-z])){_END}"
+    rf"{START}(?i:(donor|patient|subject|mouse))(?:[ _-]?0*(\d+|[A-Z])|[ _-]([a-z])){END}"
 )
 NAMED_DONORS = Note("donors_named", "The donors are taken from the samples' names.")
 
 # In order of trust, each with the unit that it implies.
-_FORMS = ((_WITH_UNIT, ""), (_CIRCADIAN, "h"), (_DAY, "d"), (_PLAIN, None))
+_Form = tuple[re.Pattern[str], str | None]
+_FORMS: tuple[_Form, ...] = ((_WITH_UNIT, ""), (_CIRCADIAN, "h"), (_DAY, "d"), (_PLAIN, None))
 
 
 class NamedTimes(NamedTuple):
     series: tuple[str, ...]  # what is left of each name; may be empty
     times: Floats  # NaN where a name has none
     scale: TimeScale
-
-
-def without_alignment(name: str) -> str:
-    """The sample in a path such as `star/WT_1h.Aligned.sortedByCoord.out.bam`."""
-    return match[1] if (match := _ALIGNMENT.fullmatch(name)) else name
 
 
 def donors_in_names(names: Sequence[str]) -> tuple[str, ...]:
@@ -55,23 +59,55 @@ def donors_in_names(names: Sequence[str]) -> tuple[str, ...]:
 
 def times_in_names(names: Sequence[str], units_only: bool = False) -> NamedTimes | None:
     """The reading under which most of the names have a time, and the times differ."""
-    for form, unit in _FORMS[:1] if units_only else _FORMS:
-        found = [list(form.finditer(name)) for name in names]
-        if 2 * sum(map(bool, found)) <= len(names):
-            continue
-        for which in (-1, 0):  # in `10d_old_2h`, the one that varies
-            matches = [
-                each[which] if each else _ZERO.search(name)
-                for each, name in zip(found, names, strict=True)
-            ]
-            times = np.array([_time(match, unit) for match in matches], float)
-            distinct = np.unique(times[~np.isnan(times)])
-            # D1, D2, D3 are donors or wells as often as days.
-            counted = form is _DAY and np.array_equal(distinct / 1440, np.arange(len(distinct)) + 1)
-            if (len(distinct) > 1 or len(names) == 1) and not counted:
-                scale = TimeScale() if unit is None else TimeScale(1.0, spelled=True)
-                return NamedTimes(_series(matches), times, scale)
-    return None
+    forms = _FORMS[:1] if units_only else _FORMS
+    # Most tables' names are not samples', and a look at a few says so.
+    if len(names) > MANY_NAMES and not any(
+        form.search(name) for name in unglued(respelled(names[:MANY_NAMES])) for form, _ in forms
+    ):
+        return None
+    spelled = respelled(names)
+    named = _best_reading(spelled, forms)
+    if named and not np.isnan(named.times).any():
+        return named
+    # Genes are named like this too, so it must fit every name.
+    glued = _best_reading(respelled(unglued(names)), forms)
+    fits = glued and not np.isnan(glued.times).any() and len(set(glued.times)) >= MIN_TIMES
+    return glued if fits else named
+
+
+def _best_reading(names: Sequence[str], forms: Sequence[_Form]) -> NamedTimes | None:
+    """Of two words that could be times, as in `10d_old_2h`, the one that has more values."""
+    # D3 and T2 may be a donor and a tumour, so they count only if no word has a unit.
+    found = (
+        [each for form in some for each in _readings(names, *form)]
+        for some in (forms[:2], forms[2:3], forms[3:])
+    )
+    readings = next(filter(None, found), [])
+
+    def trust(reading: NamedTimes) -> tuple[int, bool]:
+        return len(np.unique(reading.times[~np.isnan(reading.times)])), 0 in reading.times
+
+    return max(readings, key=trust, default=None)
+
+
+def _readings(
+    names: Sequence[str], form: re.Pattern[str], unit: str | None
+) -> Iterator[NamedTimes]:
+    found = [list(form.finditer(name)) for name in names]
+    if 2 * sum(map(bool, found)) <= len(names):
+        return
+    for which in range(-1, max(map(len, found)) - 1):
+        matches = [
+            each[min(which, len(each) - 1)] if each else _ZERO.search(name)
+            for each, name in zip(found, names, strict=True)
+        ]
+        times = np.array([_time(match, unit) for match in matches], float)
+        distinct = np.unique(times[~np.isnan(times)])
+        # D1, D2, D3 are donors or wells as often as days.
+        counted = form is _DAY and np.array_equal(distinct / 1440, np.arange(len(distinct)) + 1)
+        if (len(distinct) > 1 or len(names) == 1) and not counted:
+            scale = TimeScale() if unit is None else TimeScale(1.0, spelled=True)
+            yield NamedTimes(_series(matches), times, scale)
 
 
 def _time(match: re.Match[str] | None, unit: str | None) -> float | None:
@@ -85,6 +121,7 @@ def _time(match: re.Match[str] | None, unit: str | None) -> float | None:
 def _series(matches: Sequence[re.Match[str] | None]) -> tuple[str, ...]:
     sides = [(m.string[: m.start()], m.string[m.end() :]) if m else () for m in matches]
     rests = ["_".join(re.findall(r"[^\s_,;()]+", " ".join(_trimmed(each)))) for each in sides]
+    rests = [rest.replace(NO_TIME, "") for rest in rests]
     if len(set(rests)) == len(rests) > 1:
         # No two samples share a series, so the names carry serial numbers.
         rests = [_SERIAL.sub("", rest) for rest in rests]

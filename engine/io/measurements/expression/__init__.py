@@ -1,0 +1,1 @@
+"""Expression data as quantifiers, Cell Ranger and public archives write them."""
