@@ -3,6 +3,7 @@
 import difflib
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 
 from engine.errors import InputError
@@ -13,6 +14,15 @@ LISTED_NAMES = 12
 def name_key(name: str) -> str:
     """What is left of a name when letter case and stray spaces do not count."""
     return " ".join(unicodedata.normalize("NFC", name).split()).casefold()
+
+
+def keyed_names(names: Sequence[str]) -> dict[str, str]:
+    """Each name by its key. Those that only letter case tells apart, as it does the fly's `dl` and
+    `Dl`, are their own keys.
+    """
+    keys = list(map(name_key, names))
+    counts = Counter(keys)
+    return {key if counts[key] == 1 else name: name for key, name in zip(keys, names, strict=True)}
 
 
 def counted(count: int, one: str, many: str = "") -> str:

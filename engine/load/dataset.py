@@ -15,7 +15,7 @@ from engine.io.cytometry.exported_tables import tidy_channels
 from engine.io.cytometry.fcs import is_fcs
 from engine.io.cytometry.reader import read_cytometry
 from engine.io.measurements.assemble import KIND_NAMES, Assembly
-from engine.io.measurements.conditions import likely_column, with_conditions
+from engine.io.measurements.conditions import OBSERVATION, likely_column, with_conditions
 from engine.io.measurements.wide import Tidy
 from engine.io.tables.column_roles import GROUPING
 from engine.load.sources import (
@@ -67,6 +67,10 @@ def _from_cytometer(
     files: Sequence[Path], others: Sequence[Path], choices: ReadOptions, watcher: Watcher
 ) -> Dataset:
     choices = with_sample_sheet(choices, others)
+    if choices.condition and not choices.samples:
+        raise InputError(
+            f'FCS files have no column "{choices.condition}". Give a sample sheet that has it.'
+        )
     dataset = read_cytometry(files, choices, lambda at, what: watcher(READING_SHARE * at, what))
     if empty := list(filter(is_empty, others)):
         text = f"Empty files were skipped: {file_names(empty)}."
@@ -85,7 +89,11 @@ def _from_tables(
         tables[:], said = with_conditions(tables, choices.condition)
         notes = [*notes, *said]
     assembly = Assembly(tables)
-    if (kind := choices.kind) is None:
+    kind = choices.kind
+    if kind is None and all(t.files and t.table.row_word == OBSERVATION for t in tables):
+        kind, text = "snapshots", "Taken for single cells, since each barcode is a cell."
+        reason = Note("kind_guessed", text, kind=kind)
+    elif kind is None:
         kind, reason = assembly.guess_kind()
     else:
         reason = Note("kind_chosen", f"Taken for {KIND_NAMES[kind]}, as you asked.", kind=kind)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from engine.data.read_options import ReadOptions, Watcher
 from engine.errors import InputError
+from engine.io.cytometry.fcs import is_fcs
 from engine.io.measurements.detect_layout import read_tidy
 from engine.io.measurements.expression.folders import (
     QUANTIFIER_SUFFIXES,
@@ -248,7 +249,8 @@ def _is_hidden(file: Path) -> bool:
 
 def may_hold_data(file: Path) -> bool:
     name = file.name.lower().removesuffix(".gz")
-    return name.endswith(DATA_SUFFIXES) and not name.startswith("readme")
+    # CellQuest numbers its files, as in Data.001, and gives them no suffix.
+    return not name.startswith("readme") and (name.endswith(DATA_SUFFIXES) or is_fcs(file))
 
 
 def _companion(sheet: Sheet) -> str | None:

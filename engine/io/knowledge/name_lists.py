@@ -66,7 +66,8 @@ def match_regulators(names: Sequence[str], dataset: Dataset, place: str) -> Regu
     if not given:
         raise InputError(f"{place}: the list of regulators is empty. Give one name or more.")
     variables = dataset.data.variables
-    matched = tuple(name for name in variables if name_key(name) in given)
+    wanted = set(_spelled(names, variables))
+    matched = tuple(name for name in variables if name in wanted)
     if not matched:
         raise InputError(
             f"{place}: none of these regulators is in the data. The list has "
@@ -100,8 +101,7 @@ def match_genes(names: Sequence[str], dataset: Dataset, place: str) -> GeneList:
     if not given:
         raise InputError(f"{place}: there are no names. Give two or more.")
     variables = dataset.data.variables
-    known = {name_key(name): name for name in variables}
-    matched = tuple(known[key] for key in given if key in known)
+    known, matched = set(map(name_key, variables)), _spelled(names, variables)
     unmatched = tuple(name for key, name in given.items() if key not in known)
     if not matched:
         raise InputError(
@@ -117,3 +117,10 @@ def match_genes(names: Sequence[str], dataset: Dataset, place: str) -> GeneList:
         note += f" Not found: {listed(absent)}." + f" {hint}" * hint.endswith("?")
     chosen = Note("gene_list", note, found=len(matched), total=len(given))
     return GeneList(matched, unmatched, chosen)
+
+
+def _spelled(names: Sequence[str], variables: Sequence[str]) -> tuple[str, ...]:
+    """As the data spell them. Letter case counts only where it tells two genes apart."""
+    known = {name_key(name): name for name in variables} | {name: name for name in variables}
+    found = (known.get(name.strip()) or known.get(name_key(name)) for name in names)
+    return tuple(dict.fromkeys(filter(None, found)))

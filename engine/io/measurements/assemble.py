@@ -26,7 +26,7 @@ from engine.io.measurements.wide import Tidy
 from engine.io.tables.column_roles import DONOR, GROUP, REPLICATE, SAMPLE
 from engine.io.tables.sample_names import NAMED_DONORS, donors_in_names
 from engine.io.tables.table import Labels, crossed, merge_labels
-from engine.names import listed, name_key, natural_order
+from engine.names import keyed_names, listed, name_key, natural_order
 from engine.notes import Note
 
 CELLS_WITHOUT_TIME = 100  # rows in a sample from which they are taken for cells
@@ -238,7 +238,7 @@ class Assembly:
         if all(tidy.variables == self.tables[0].variables for tidy in self.tables):
             parts = [tidy.values for tidy in self.tables]
             return self.tables[0].variables, np.concatenate(parts) if parts[1:] else parts[0]
-        keyed = [{name_key(name): name for name in tidy.variables} for tidy in self.tables]
+        keyed = [keyed_names(tidy.variables) for tidy in self.tables]
         shared = [key for key in keyed[0] if all(key in names for names in keyed)]
         places = [tidy.sheet.place for tidy in self.tables]
         every = {key: name for names in reversed(keyed) for key, name in names.items()}

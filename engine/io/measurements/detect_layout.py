@@ -6,8 +6,9 @@ from engine.data.dataset import AmbiguousOrientationError
 from engine.data.read_options import ReadOptions
 from engine.errors import InputError
 from engine.io.measurements.expression.gct import is_gct, read_gct
+from engine.io.measurements.expression.genome import has_genome_in_rows
 from engine.io.measurements.expression.geo import is_series_matrix, read_series_matrix
-from engine.io.measurements.genes_in_rows import read_transposed
+from engine.io.measurements.genes_in_rows import GENE_ID, read_transposed
 from engine.io.measurements.long import gene_column, read_long
 from engine.io.measurements.sample_sheet import SampleSheet
 from engine.io.measurements.wide import NoMeasurementsError, Tidy, read_wide
@@ -20,7 +21,6 @@ from engine.names import listed, name_key
 
 _ROW_NAMES = re.compile(r"|id|x|unnamed: 0|\.\.\.1|.*(name|gene|symbol|probe|target|assay).*")
 _CELL_NAME = re.compile(r"cell|event|sample|[ACGT]{10}|^GSM\d|^[\d_.:-]+$", re.I)
-_GENE_ID = re.compile(r"ENS[A-Z]*[GT]\d{6}|AT[1-5CM]G\d{5}|FBgn\d|WBGene\d|Y[A-P][LR]\d{3}|.*_at$")
 
 
 def read_tidy(
@@ -62,7 +62,7 @@ def _in_rows(table: Table, samples: SampleSheet | None) -> bool:
         return True
     if samples and samples.names_any(names):
         return False
-    if any(GENE.fullmatch(name_key(name)) for name in header):
+    if any(GENE.fullmatch(name_key(name)) for name in header) or has_genome_in_rows(table):
         return True
     if not words or times_in_names(list(dict.fromkeys(names)), units_only=True):
         return False
@@ -73,9 +73,9 @@ def _in_rows(table: Table, samples: SampleSheet | None) -> bool:
         return True
     if times_in_names(names) or not _ROW_NAMES.fullmatch(name_key(corner)) or not cells.is_unique:
         return False
-    if any(_CELL_NAME.search(name) for name in names[:3]) or any(map(_GENE_ID.match, others[:3])):
+    if any(_CELL_NAME.search(name) for name in names[:3]) or any(map(GENE_ID.match, others[:3])):
         return False
-    if any(_CELL_NAME.search(name) for name in others[:3]) or any(map(_GENE_ID.match, names[:3])):
+    if any(_CELL_NAME.search(name) for name in others[:3]) or any(map(GENE_ID.match, names[:3])):
         return True
     if samples or not any(kind in "fiu" for kind in kinds):
         return samples is not None and not samples.names_any([table.sheet.name])

@@ -17,12 +17,13 @@ from engine.io.tables.delimited import unprotect
 from engine.io.tables.sample_names import times_in_names
 from engine.io.tables.sample_paths import ALIGNMENT, sample_in_path, samples_in_paths
 from engine.io.tables.table import Table
-from engine.io.tables.time_spellings import without_repeat_marks
+from engine.io.tables.time_spellings import replicates_of, without_repeat_marks
 from engine.names import listed, name_key
 from engine.notes import Note
 
 MAX_REPEATED = 0.1  # of the rows; beyond this, they are rather transcripts or probes
 
+GENE_ID = re.compile(r"ENS[A-Z]*[GT]\d{6}|AT[1-5CM]G\d{5}|FBgn\d|WBGene\d|Y[A-P][LR]\d{3}|.*_at$")
 ANNOTATION = re.compile(
     r"chr(om(osome)?)?|start|end|stop|strand|width|((gene|transcript|eff(ective)?)[ _.]?)?length"
     r"|gc([ _.]content)?|basemean|log2?[ _.]?(fc|fold[ _.]?change)|lfcse|stat|p[ _.-]?val(ue)?"
@@ -69,10 +70,14 @@ def read_transposed(table: Table, keep: Collection[str], described: bool) -> Tid
         labels[corner] = dict(zip(names, _unmarked(list(names.values())), strict=True))
     elif not any(role(name) == "time" for name in labels) and not described:
         if times := _as_times(list(names.values())):
+            _check_has_header(table, genes)
             labels["time"] = dict(zip(names, times, strict=True))
         elif untimed := untimed_samples(list(names.values())):
             left_out += untimed.values()
             names = {at: name for i, (at, name) in enumerate(names.items()) if i not in untimed}
+    bases = without_repeat_marks(list(names.values()))
+    if bases and [role(name) for name in labels] == ["time"]:
+        labels["series"] = dict(zip(names, replicates_of(bases), strict=True))
     labels = {"sample": names, **labels}
     described_by = {name: [row[at] for at in names] for name, row in labels.items()}
     matrix = np.stack([columns[at] for at in names])
@@ -207,7 +212,10 @@ def _name_column(table: Table) -> int:
             return at
     texts = (at for at, dtype in enumerate(table.body.dtypes) if dtype.kind == "O")
     first = named[0] if named else next(texts, 0)
-    if not named and table.body[first].dtype.kind != "O" and not IDENTIFIER.fullmatch(keys[0]):
+    cells = table.body[first]
+    is_numbered = len(cells) > LARGEST_PANEL and cells.is_unique  # as Entrez's genes are
+    is_numbered = is_numbered and cells.dtype.kind != "O" and (cells % 1 == 0).all()
+    if not (named or cells.dtype.kind == "O" or is_numbered or IDENTIFIER.fullmatch(keys[0])):
         raise InputError(
             f"{table.sheet.place}: no column names the rows, so they cannot be the variables. "
             'Add a column "gene", or take the variables from the columns.'
@@ -241,6 +249,17 @@ def _has_thousands_points(values: Floats) -> bool:
     thousands = 1000 * broken
     whole = np.rint(thousands)
     return bool(np.allclose(thousands, whole, rtol=0) and np.mean(whole % 10 > 0) > 0.5)
+
+
+def _check_has_header(table: Table, genes: int) -> None:
+    """Given several alignments, HTSeq writes a column for each, and names none."""
+    corner, last = table.header[genes], str(table.body[genes].iloc[-1])
+    is_gene = corner and not (GENE.fullmatch(key := name_key(corner)) or IDENTIFIER.fullmatch(key))
+    if is_gene and (GENE_ID.match(corner) or _SUMMARY_ROW.fullmatch(last)):
+        raise InputError(
+            f'{table.sheet.place}: the first row holds the counts of "{corner}", so the samples '
+            "have no names. Add a row of names, as in gene, WT_0h, WT_2h."
+        )
 
 
 def _unmarked(names: list[str]) -> list[str]:

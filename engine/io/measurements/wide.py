@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
 from engine.data.dataset import LeftOut
+from engine.data.preprocess.variable_genes import LARGEST_PANEL
 from engine.data.read_options import Orientation, TimeScale
 from engine.data.series import Series
 from engine.data.snapshots import Snapshots
@@ -245,8 +246,9 @@ def _check_header(table: Table) -> None:
             f"Add a row of names, or a column of genes if those are its rows. {_TIDY}"
         )
     seen: dict[str, int] = {}
+    key = str if len(names) > LARGEST_PANEL else name_key  # a fly's genome has both dl and Dl
     for column, name in enumerate(table.header):
-        if name and (first := seen.setdefault(name_key(name), column)) != column:
+        if name and (first := seen.setdefault(key(name), column)) != column:
             raise InputError(
                 f'{place}: columns {first + 1} and {column + 1} are both called "{name}". '
                 "Rename or delete one of them."
@@ -286,5 +288,6 @@ def _with_times_from_names(tidy: Tidy, texts: Sequence[int]) -> Tidy:
         unnamed = "series" if alone else table.sheet.name
         series = merge_labels(Labels(tuple(name or unnamed for name in named.series), codes))
         times = named.times[codes], named.scale
+        tidy = replace(tidy, table=replace(table, notes=table.notes + named.notes))
         return replace(tidy, series=tidy.series or series, named_times=times, spans_files=alone)
     return tidy

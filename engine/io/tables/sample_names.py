@@ -18,6 +18,7 @@ from engine.io.tables.time_spellings import (
     respelled,
     unglued,
 )
+from engine.names import listed
 from engine.notes import Note
 
 MANY_NAMES = 200
@@ -47,6 +48,7 @@ class NamedTimes(NamedTuple):
     series: tuple[str, ...]  # what is left of each name; may be empty
     times: Floats  # NaN where a name has none
     scale: TimeScale
+    notes: tuple[Note, ...] = ()  # on names that could have been read in another way
 
 
 def donors_in_names(names: Sequence[str]) -> tuple[str, ...]:
@@ -67,6 +69,10 @@ def times_in_names(names: Sequence[str], units_only: bool = False) -> NamedTimes
         return None
     spelled = respelled(names)
     named = _best_reading(spelled, forms)
+    pairs = zip(names, (name.replace(NO_TIME, "") for name in spelled), strict=True)
+    if named and (changes := [f"{old} as {new}" for old, new in pairs if old != new]):
+        text = f"Beside the other names, these are read so: {listed(changes[::-1], 3)}."
+        named = named._replace(notes=(Note("names_respelled", text),))
     if named and not np.isnan(named.times).any():
         return named
     # Genes are named like this too, so it must fit every name.

@@ -6,7 +6,8 @@ names so that they can be read one by one.
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import count
 
 from engine.io.tables.cell_values import UNITS
 
@@ -19,6 +20,8 @@ MIN_TIMES = 3
 _FRACTIONS = {"0", "00", "5", "50", "25", "75"}
 _TIME = re.compile(rf"{START}[tx]?({NUMBER}) ?({UNITS}){END}", re.I)
 _BROKEN = re.compile(rf"{START}([tx]?)(\d+)([_,p])(\d+)(?= ?(?:{UNITS}){END})", re.I)
+_BROKEN_AFTER_REPLICATE = re.compile(rf"(?<=\d_){_BROKEN.pattern}", re.I)
+_THREE_NUMBERS = re.compile(rf"{START}\d+_{_BROKEN.pattern}", re.I)
 _DOTTED = re.compile(rf"(?:(?<=\.)|^X)(\d+)\.({NUMBER})(?=(?:{UNITS}){END})", re.I)
 _REPEAT = re.compile(r"(.*\d)\.([1-8])")
 _POSITION = re.compile(r"\.\.\.\d+$")
@@ -33,11 +36,14 @@ _GLUED_TIME = re.compile(rf"(?<=[^\W\d_])(?={NUMBER}(?:h|hrs?|min){END})|(?<=[A-
 def respelled(names: Sequence[str]) -> list[str]:
     names = list(names)
     if repeats := without_repeat_marks(names):
-        seen: defaultdict[str, int] = defaultdict(int)
-        for at, name in enumerate(repeats):
-            seen[name] += 1
-            names[at] = f"{name}_rep{seen[name]}"
+        names = list(map("_".join, zip(repeats, replicates_of(repeats), strict=True)))
     return _with_months(_without_dimensions(_with_decimals(_without_dots_of_r(names))))
+
+
+def replicates_of(names: Sequence[str]) -> list[str]:
+    """`rep2` for the second of each name."""
+    seen: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(1))
+    return [f"rep{next(seen[name])}" for name in names]
 
 
 def unglued(names: Sequence[str]) -> list[str]:
@@ -81,12 +87,13 @@ def _without_dots_of_r(names: list[str]) -> list[str]:
 
 def _with_decimals(names: list[str]) -> list[str]:
     """`0_5h`, `0,5h` and `0p5h`, where a point was not allowed."""
-    found = [match for name in names if (match := _BROKEN.search(name))]
-    some_whole = any(_TIME.search(name) and not _BROKEN.search(name) for name in names)
+    form = _BROKEN_AFTER_REPLICATE if any(map(_THREE_NUMBERS.search, names)) else _BROKEN
+    found = [match for name in names if (match := form.search(name))]
+    some_whole = any(_TIME.search(name) and not form.search(name) for name in names)
     halves = all(m[4] in _FRACTIONS or (some_whole and m[2] == "0") for m in found)
     is_decimal = halves and (some_whole or any(m[2] == "0" for m in found))
     if is_decimal or all(match[3] in "pP" for match in found):
-        return [_BROKEN.sub(r"\1\2.\4", name) for name in names]
+        return [form.sub(r"\1\2.\4", name) for name in names]
     return names
 
 
