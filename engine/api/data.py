@@ -21,7 +21,7 @@ from engine.data.read_options import (
 )
 from engine.data.series import Series
 from engine.data.summary import group_sizes, reading_notes
-from engine.errors import InputError
+from engine.errors import InputError, explaining_memory
 from engine.io.knowledge.design import design_rows
 from engine.load import load as loader
 from engine.load.inputs import Inputs
@@ -83,6 +83,7 @@ class Data:
         return "\n".join([size, *self.notes, *self.checks])
 
 
+@explaining_memory()
 def load(
     source: Any,
     *,

@@ -10,10 +10,11 @@ from typing import Any, get_args
 
 from engine.api.data import Data, check_choice, load, whole_number
 from engine.api.result import InferenceResult
-from engine.errors import InputError
+from engine.errors import InputError, explained, explaining_memory, is_out_of_memory
 from engine.load.stored_request import provenance_of
 from engine.parallel.scheduler import MAX_WORKERS
 from engine.project.checkpointer import Checkpointer
+from engine.project.recovery import cached_project
 from engine.run.loop import Device, Plan, check_plan
 from engine.run.methods import DEFAULT_PRESET, METHODS, methods_for
 
@@ -23,6 +24,7 @@ Progress = Callable[[float, str], object]
 MAX_CACHED_BYTES = 1 << 26
 
 
+@explaining_memory()
 def infer(
     data: Any,
     method: str | None = None,
@@ -45,6 +47,7 @@ def infer(
     return _finish(start(data, placed(plan, device, time_limit, workers, cluster)), progress)
 
 
+@explaining_memory()
 def resume(
     result: InferenceResult,
     *,
@@ -107,12 +110,25 @@ def _finish(checkpointer: Checkpointer, progress: Progress | None) -> InferenceR
                 if progress and progress(update.progress.fraction, update.progress.stage) is True:
                     checkpointer.checkpoint()  # while the search is alive to give its state
                     break
+            result = InferenceResult(checkpointer.result())
         except KeyboardInterrupt as interrupt:
-            if home := checkpointer.home:
-                interrupt.add_note(
-                    f"To go on: cellwire.resume(cellwire.open_project({str(home)!r}))"
-                )
+            if way_on := _way_on(checkpointer):
+                interrupt.add_note(way_on)
             raise
-        result = InferenceResult(checkpointer.result())
+        except Exception as error:
+            if is_out_of_memory(error):
+                raise explained(error, _way_on(checkpointer)) from None
+            raise
         checkpointer.discard()
         return result
+
+
+def _way_on(checkpointer: Checkpointer) -> str:
+    home = kept_in(checkpointer)
+    return f"To go on: cellwire.resume(cellwire.open_project({str(home)!r}))" if home else ""
+
+
+def kept_in(checkpointer: Checkpointer) -> Path | None:
+    """The project from which a run that was cut off goes on, if it has a checkpoint."""
+    cached = checkpointer.last and cached_project(checkpointer.last.run_id)
+    return checkpointer.home or (cached if cached and cached.exists() else None)

@@ -16,7 +16,7 @@ from engine.analysis.next_experiment import suggest
 from engine.analysis.power import REPEATS, enough
 from engine.analysis.questions import model_of, quick_search
 from engine.api.data import File, names_in, path_of, whole_number
-from engine.errors import InputError
+from engine.errors import InputError, explaining_memory
 from engine.interfaces.fitted_model import Changes, FittedModel
 from engine.io.networks.captions import network_notes
 from engine.io.networks.compared import read_compared
@@ -29,8 +29,12 @@ from engine.network.metrics import assess
 from engine.network.shown import all_candidates, findings
 from engine.project.file import add_to_project, check_project, run_number
 from engine.project.recovery import recover
+from engine.report.earlier_outputs import PROJECT
 from engine.report.outputs import check_output, write_outputs
 from engine.run.result import Result
+from engine.system.atomic_write import remove_with_drafts
+from engine.system.output_paths import check_destination
+from engine.system.replacing import check_replaceable, content_of
 
 if TYPE_CHECKING:
     import networkx
@@ -51,7 +55,7 @@ class InferenceResult:
     @property
     def edges(self) -> pd.DataFrame:
         """The edge table."""
-        header, *rows = edge_rows(self.run.network)
+        header, *rows = edge_rows(self.run.shown)
         cells = [[math.nan if cell is None else cell for cell in row] for row in rows]
         frame = pd.DataFrame(cells, columns=header)
         return frame.astype(dict.fromkeys(("confidence", "direction_confidence", "effect"), float))
@@ -84,7 +88,7 @@ class InferenceResult:
     @property
     def ranking(self) -> pd.DataFrame:
         """Every ordered pair of variables, the likeliest arrow first."""
-        header, *rows = ranking_rows(self.run.network)
+        header, *rows = ranking_rows(self.run.shown)
         return pd.DataFrame(rows, columns=header)
 
     @property
@@ -113,6 +117,8 @@ class InferenceResult:
         import networkx
 
         network, graph = self.run.network, networkx.DiGraph(verdict=self.verdict)
+        if not self.finished:
+            graph.graph["unfinished"] = True
         graph.add_nodes_from(network.nodes)
         for edge, values in zip(network.edges, network.edge_values(), strict=True):
             graph.add_edge(edge.source, edge.target, **values)
@@ -120,37 +126,45 @@ class InferenceResult:
                 graph.add_edge(edge.target, edge.source, **values)
         return graph
 
-    def export(self, *files: File, width: float | None = None) -> list[str]:
-        """Each extension picks a format; `width` is a figure's, in mm. Returns any caveats."""
+    @explaining_memory()
+    def export(self, *files: File, width: float | None = None, force: bool = False) -> list[str]:
+        """Each extension picks a format; `width` is a figure's, in mm. Returns any caveats.
+
+        `force` allows replacing a file that is not an earlier output of its kind.
+        """
         paths = list(map(path_of, files))
         inputs = self.protected(paths)
         for path in paths:
-            check_output(path, inputs, self.method)
-        return write_outputs(self.run, paths, width)
+            check_output(path, inputs, self.method, force)
+        return write_outputs(self.run, paths, width, force).caveats
 
     def protected(self, outputs: Sequence[Path]) -> list[Path]:
         """What no output may replace: the project, and the input files of all its runs."""
         inputs = (path for each in self._provenances for path in each.inputs(outputs))
         return [*inputs, *filter(None, [self.project])]
 
-    def save(self, project: File) -> int:
+    @explaining_memory()
+    def save(self, project: File, force: bool = False) -> int:
         """Add the run to a project, which may be new. Returns its number there."""
         if not is_project(path := path_of(project)):
             raise InputError(f"{path.name}: a project's name ends in {SUFFIX}. See also export.")
-        check_project(path, self.run.provenance.inputs([path]))
+        prepare_project(path, self.run.provenance.inputs([path]), force)
         return add_to_project([self.run], path, place_of=self.run)
 
+    @explaining_memory()
     def compare(self, reference: "InferenceResult | File") -> dict[str, float]:
         """Precision, recall, F1, SHD, AUPR and signs, with `reference` taken as true."""
         if isinstance(reference, InferenceResult):
             return assess(self.run.network, reference.run.network).figures()
         return assess(self.run.network, read_compared(path_of(reference))).figures()
 
+    @explaining_memory()
     def explain(self, source: str, target: str | None = None) -> EdgeEvidence | NodeFit:
         """Why an edge is there or is not; with one name, how well that variable is explained."""
         names = [self._node(name) for name in (source, target) if name is not None]
         return explain(self._model, *names) if names[1:] else explain_node(self._model, *names)
 
+    @explaining_memory()
     def predict(self, inhibit: Names = (), activate: Names = ()) -> pd.DataFrame:
         """What happens to every variable: as measured, or as forecast. NaN if withheld."""
         if not (changes := self._changes(inhibit, activate)):
@@ -158,20 +172,24 @@ class InferenceResult:
         frame = _frame(tables.prediction_table(self._model, self._model.predict(changes)))
         return frame.astype({column: float for column in frame if frame[column].isna().all()})
 
+    @explaining_memory()
     def attractors(self, inhibit: Names = (), activate: Names = ()) -> pd.DataFrame:
         """The states in which a Boolean network ends up."""
         changes = self._changes(inhibit, activate)
         return _frame(tables.attractor_table(self._model, attractors(self._model, changes)))
 
+    @explaining_memory()
     def suggest(self) -> pd.DataFrame:
         """The experiments that would settle most doubt."""
         return _frame(tables.suggestion_table(self._model, suggest(self._model)))
 
+    @explaining_memory()
     def contrast(self, first: Names, second: Names) -> pd.DataFrame:
         """The strength of each edge on two sides, each of conditions, groups or both."""
         found = contrast(self._model, names_in(first), names_in(second))
         return _frame(tables.contrast_table(self._model, found))
 
+    @explaining_memory()
     def enough(self, repeats: int = REPEATS, seed: int = 0) -> pd.DataFrame:
         """How much of such a network an experiment of this size recovers, and a larger one."""
         numbers = whole_number("repeats", repeats, 1, MAX_REPEATS), whole_number("seed", seed, 0)
@@ -209,6 +227,16 @@ class InferenceResult:
         return changes
 
 
+def prepare_project(path: Path, inputs: Sequence[Path], force: bool) -> None:
+    """Refuse a place that cannot take a run. With `force`, delete a file that is no project."""
+    check_destination(path, inputs)
+    check_replaceable(path, PROJECT, force)
+    if path.exists() and content_of(path, PROJECT) != "finished":
+        remove_with_drafts(path)
+    check_project(path, inputs)
+
+
+@explaining_memory()
 def open_project(project: File, run: int | None = None) -> InferenceResult:
     """One of a project's runs, counted from 1; by default the last."""
     results = recover(path := path_of(project))

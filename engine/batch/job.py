@@ -11,7 +11,7 @@ from engine.batch.output_folder import OUTPUTS, new_item_folder, project_in
 from engine.batch.queue import Item, Source
 from engine.data.dataset import Dataset
 from engine.data.experiment import Experiment
-from engine.errors import InputError
+from engine.errors import InputError, explained
 from engine.load.provenance import Provenance
 from engine.project.checkpointer import Checkpointer
 from engine.project.file import read_project
@@ -19,6 +19,7 @@ from engine.project.recovery import recover
 from engine.report.outputs import write_outputs
 from engine.run.loop import Update, check_plan
 from engine.run.result import Result
+from engine.system.replacing import saved_note
 
 AT_TIME_LIMIT = "It ended at the time limit, with the best network so far."
 LONGEST_CAUSE = 300  # characters; some libraries put pages into a message
@@ -75,7 +76,11 @@ class Job:
     def export(self) -> None:
         """Draws, so it must not run beside other drawing."""
         assert self.result, "search first"
-        write_outputs(self.result, [self._folder / name for name in OUTPUTS])
+        wanted = [self._folder / name for name in OUTPUTS]
+        places = zip(wanted, write_outputs(self.result, wanted).paths, strict=True)
+        unfinished = not self.result.finished
+        moved = [saved_note(path, place, unfinished) for path, place in places if path != place]
+        self.item.notes = tuple(dict.fromkeys((*self.item.notes, *moved)))
 
     def tidy(self) -> None:
         """Leave no empty folder behind."""
@@ -128,10 +133,8 @@ class Job:
 
 def cause_of(error: Exception) -> str:
     """For someone who comes back in the morning."""
-    if isinstance(error, InputError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "Memory ran out. Close other programs, or search fewer variables."
+    if isinstance(known := explained(error, "Retry goes on from any checkpoint."), InputError):
+        return str(known)
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: this cannot be used ({error.strerror})."
     what = " ".join(f"{type(error).__name__}: {error}".split())[:LONGEST_CAUSE]

@@ -10,6 +10,8 @@ from engine.errors import InputError
 from engine.io.tables.delimited import write_table
 from engine.io.tables.streams import plain_stem
 from engine.load.provenance import SUFFIX
+from engine.report.earlier_outputs import table_kind
+from engine.system.replacing import place_for
 
 SUMMARY = "summary.csv"
 OUTPUTS = ("edges.csv", "network.svg", "report.html")
@@ -40,7 +42,8 @@ def project_in(folder: Path) -> Path:
 def write_summary(queue: Queue) -> None:
     if folder := queue.folder:
         rows = [_row(item, folder) for item in (*queue.cleared, *queue.items)]
-        write_table(COLUMNS, rows, folder / SUMMARY)
+        kind = table_kind("a summary", COLUMNS[:-1], COLUMNS[-1:])  # once it had no verdict
+        write_table(COLUMNS, rows, place_for(folder / SUMMARY, kind))
 
 
 def _row(item: Item, queue_folder: Path) -> tuple[object, ...]:

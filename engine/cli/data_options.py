@@ -118,6 +118,14 @@ def read(request: LoadRequest) -> Inputs:
         raise InputError(f"{needed} {remedy}") from None
 
 
+def named_files(options: argparse.Namespace) -> list[Path]:
+    """The inputs that are known before any is read."""
+    tables = options.design, options.samples, options.spillover, options.gates
+    lists = _names(options.regulators), _names(options.variables)
+    named = (*options.data, *options.prior, *tables, *lists)
+    return [each for each in named if isinstance(each, Path)]
+
+
 def input_files(inputs: Inputs) -> list[Path]:
     """Files of a folder that were left out or skipped are the user's data too."""
     found = lying_in(inputs.sources)

@@ -8,15 +8,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import get_args
 
+from engine.api.inference import kept_in
+from engine.api.result import prepare_project
 from engine.cli.options import add_json, add_outputs, whole_number
 from engine.cli.output import follow, note, print_json
-from engine.errors import InputError
+from engine.errors import InputError, explained, explaining_memory, is_out_of_memory
 from engine.io.networks.captions import TUNED, network_notes
 from engine.io.networks.node_tables import (
     CANDIDATE_COLUMNS,
     RANKED_BY_EDGES,
     candidate_rows,
-    write_ranking,
 )
 from engine.io.networks.wording import (
     ALIKE,
@@ -31,12 +32,14 @@ from engine.names import counted
 from engine.network.shown import MOST_SHOWN, all_candidates, findings
 from engine.parallel.scheduler import MAX_WORKERS
 from engine.project.checkpointer import Checkpointer
-from engine.project.file import add_to_project, check_project
+from engine.project.file import add_to_project
 from engine.project.recovery import SPARE_DAYS, mark_spare
+from engine.report.earlier_outputs import PROJECT, RANKING
 from engine.report.outputs import OUTPUTS, check_output, write_outputs
 from engine.run.loop import Device, Update
 from engine.run.result import Result
-from engine.system.output_paths import check_ranking
+from engine.system.output_paths import check_destination, check_ranking
+from engine.system.replacing import check_replaceable
 from engine.system.shell import command_line
 
 
@@ -55,55 +58,87 @@ def add_run_arguments(parser: argparse.ArgumentParser, needs_output: bool) -> No
     add_json(parser)
 
 
-def check_outputs(options: argparse.Namespace, inputs: Sequence[Path], method: str) -> None:
+def check_outputs(
+    options: argparse.Namespace, inputs: Sequence[Path], method: str | None = None
+) -> None:
     for path in options.output:
         if is_project(path):
-            check_project(path, inputs)
+            check_destination(path, inputs)
+            check_replaceable(path, PROJECT, options.force)
         else:
-            check_output(path, inputs, method)
+            check_output(path, inputs, method, options.force)
     if options.ranking:
         check_ranking(options.ranking, inputs, options.output)
+        check_replaceable(options.ranking, RANKING, options.force)
+
+
+def prepare_outputs(options: argparse.Namespace, inputs: Sequence[Path], method: str) -> None:
+    """The last step before a search, since --force may delete a file that is in a project's way."""
+    check_outputs(options, inputs, method)
+    for path in filter(is_project, options.output):
+        prepare_project(path, inputs, options.force)
 
 
 def finish(checkpointer: Checkpointer, options: argparse.Namespace) -> None:
-    """The run leaves the cache folder only once a project has it, or it is finished and written."""
     with closing(checkpointer):
         try:
             last, interrupted = follow(checkpointer)
+            if not last.progress.done:
+                cause = "Interrupted" if interrupted else "The time limit was reached"
+                note(f"{cause}: this is the best network so far.")
+            note(*network_notes(last.best))
+            result = checkpointer.result()
+            written = _write(checkpointer, result, options)
         except KeyboardInterrupt:
-            if checkpointer.home:
-                note(f"To go on from the last checkpoint: {resume_command(checkpointer.home)}")
+            note(*filter(None, [_way_on(checkpointer, options)]))
             raise
-        if not last.progress.done:
-            cause = "Interrupted" if interrupted else "The time limit was reached"
-            note(f"{cause}: this is the best network so far.")
-        note(*network_notes(last.best))
-        result = checkpointer.result()
-        # A project goes first, since every other output can be had from it.
-        projects = list(dict.fromkeys(filter(None, (checkpointer.project, *options.output))))
-        saved, failures = _save(result, list(filter(is_project, projects)))
-        failures += _export(result, options)
-        if checkpointer.project in saved or (result.finished and not failures and options.output):
-            checkpointer.discard()
-        elif failures:
-            failures.append(_rescued(checkpointer.rescue()))
-        else:
-            checkpointer.checkpoint()
-            mark_spare(result.run_id, bool(options.output))
-            note(*filter(None, [checkpointer.problem]))
-        if not result.finished and (home := saved[0] if saved else checkpointer.home):
-            when = f" within {SPARE_DAYS} days" if options.output and not saved else ""
-            note(f"To go on{when}: {resume_command(home, [] if saved else options.output)}")
-    if failures:
-        raise InputError(" ".join(failures))
-    _report(options, result, last, list(dict.fromkeys([*options.output, *saved])))
+        except Exception as error:
+            if is_out_of_memory(error):
+                raise explained(error, _way_on(checkpointer, options)) from None
+            raise
+    _report(options, result, last, written)
     if interrupted:
         raise KeyboardInterrupt
 
 
-def resume_command(project: Path, outputs: Sequence[Path] = ()) -> str:
+def _write(checkpointer: Checkpointer, result: Result, options: argparse.Namespace) -> list[Path]:
+    """The run leaves the cache folder only once a project has it, or it is finished and written."""
+    # A project goes first, since every other output can be had from it.
+    projects = list(dict.fromkeys(filter(None, (checkpointer.project, *options.output))))
+    saved, failures = _save(result, list(filter(is_project, projects)))
+    exported = []
+    try:
+        exported = _export(result, options)
+    except InputError as error:
+        failures.append(str(error))
+    if checkpointer.project in saved or (result.finished and not failures and options.output):
+        checkpointer.discard()
+    elif failures:
+        failures.append(_rescued(checkpointer.rescue()))
+    else:
+        checkpointer.checkpoint()
+        mark_spare(result.run_id, bool(options.output))
+        note(*filter(None, [checkpointer.problem]))
+    if not result.finished and (home := saved[0] if saved else checkpointer.home):
+        when = f" within {SPARE_DAYS} days" if options.output and not saved else ""
+        note(f"To go on{when}: {resume_command(home, options)}")
+    if failures:
+        raise InputError(" ".join(failures))
+    return [*saved, *exported]
+
+
+def _way_on(checkpointer: Checkpointer, options: argparse.Namespace) -> str:
+    home = kept_in(checkpointer)
+    return f"To go on from the last checkpoint: {resume_command(home, options)}" if home else ""
+
+
+def resume_command(project: Path, options: argparse.Namespace | None = None) -> str:
+    """With the outputs that `options` ask for, so that the finished result takes their place."""
     words = ["cellwire", "resume", str(project)]
-    words += [word for path in outputs for word in ("-o", str(path))]
+    if options:
+        words += [word for path in options.output if path != project for word in ("-o", str(path))]
+        words += ["--ranking", str(options.ranking)] * bool(options.ranking)
+        words += ["--force"] * options.force
     return command_line(words)
 
 
@@ -119,28 +154,21 @@ def _save(result: Result, projects: Sequence[Path]) -> tuple[list[Path], list[st
     saved, failures = [], []
     for path in projects:
         try:
-            note(f"This is run {add_to_project([result], path, place_of=result)} of {path}.")
+            with explaining_memory():
+                note(f"This is run {add_to_project([result], path, place_of=result)} of {path}.")
             saved.append(path)
         except InputError as error:
             failures.append(str(error))
     return saved, failures
 
 
-def _export(result: Result, options: argparse.Namespace) -> list[str]:
-    failures = []
-    if options.ranking:
-        if result.network.ranking is None:
-            note(RANKED_BY_EDGES)
-        try:
-            write_ranking(result.network, options.ranking)
-        except InputError as error:
-            failures.append(str(error))
-    try:
-        others = [path for path in options.output if not is_project(path)]
-        note(*write_outputs(result, others))
-    except InputError as error:
-        failures.append(str(error))
-    return failures
+def _export(result: Result, options: argparse.Namespace) -> list[Path]:
+    if options.ranking and result.network.ranking is None:
+        note(RANKED_BY_EDGES)
+    others = [path for path in options.output if not is_project(path)]
+    written = write_outputs(result, others, force=options.force, ranking=options.ranking)
+    note(*written.caveats)
+    return written.paths
 
 
 def _rescued(path: Path | None) -> str:
@@ -204,5 +232,5 @@ def _report(options: argparse.Namespace, result: Result, last: Update, written: 
             print(f"{chance_text(each.confidence):>7}  {each.source} {verb_of(each)} {each.target}")
     if groups := group_lines(network):
         print(f"{ALIKE}:", *groups, sep="\n  ")
-    if files := [*written, *filter(None, [options.ranking])]:
-        print(f"Wrote {', '.join(map(str, files))}.")
+    if written:
+        print(f"Wrote {', '.join(map(str, written))}.")

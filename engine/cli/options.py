@@ -23,6 +23,12 @@ def add_outputs(
     meaning = f"may be repeated; the format follows from {', '.join(suffixes)}"
     add = partial(parser.add_argument, type=Path, action="append", default=[], metavar="FILE")
     add("-o", "--output", required=required, help=meaning)
+    add_force(parser)
+
+
+def add_force(parser: argparse.ArgumentParser) -> None:
+    meaning = "replace a file that is not an earlier output of its kind"
+    parser.add_argument("--force", action="store_true", help=meaning)
 
 
 def add_project(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from engine.cli import COMMANDS, QUESTIONS
-from engine.errors import InputError
+from engine.errors import InputError, explaining_memory
 from engine.system.console import is_closed_pipe, prepare_streams
 from engine.system.shell import expanded
 
@@ -22,8 +22,9 @@ INTERRUPTED = 130
 def run_command(arguments: Sequence[str]) -> int:
     prepare_streams()
     try:
-        options = _parser(arguments[0]).parse_args(expanded(arguments))
-        status = options.execute(options) or 0
+        with explaining_memory():
+            options = _parser(arguments[0]).parse_args(expanded(arguments))
+            status = options.execute(options) or 0
         sys.stdout.flush()
         return status
     except InputError as error:

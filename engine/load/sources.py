@@ -28,7 +28,7 @@ from engine.io.measurements.expression.tenx import (
 from engine.io.measurements.h5ad import HDF5_START, read_anndata, read_h5ad
 from engine.io.measurements.sample_sheet import describe, is_sample_sheet, read_samples
 from engine.io.measurements.wide import NoMeasurementsError, Tidy
-from engine.io.networks.node_tables import CORNER
+from engine.io.networks.node_tables import CORNER, UNFINISHED_CORNER
 from engine.io.tables import limits
 from engine.io.tables.cell_values import is_number
 from engine.io.tables.column_roles import SAMPLE
@@ -46,7 +46,7 @@ LARGEST_SAMPLE_SHEET = 2_000_000  # bytes; larger files are not opened ahead to 
 # Tables that are kept beside the data, known by their columns. The first that fits counts.
 COMPANIONS = {
     "prior": (("source", "target", "rule"), ("source", "target", "interaction"), ("gene", "bias")),
-    "network": (("source", "target"), (CORNER,)),
+    "network": (("source", "target"), (CORNER,), (UNFINISHED_CORNER,)),
     "design": (
         ("condition", "target", "effect"),
         ("series", "start", "end"),

@@ -69,4 +69,7 @@ def difference(first: Network, second: Network) -> Difference:
         for pair, status in statuses.items()
         if pair in required or (status == "reversed" and pair[::-1] in required)
     )
-    return Difference(Network(tuple(spelling.values()), union), statuses, imposed)
+    both = Network(
+        tuple(spelling.values()), union, unfinished=first.unfinished or second.unfinished
+    )
+    return Difference(both, statuses, imposed)

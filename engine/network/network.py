@@ -76,6 +76,7 @@ class Network:
     # Groups of regulators that the data cannot tell apart: any may stand in for another.
     alike: tuple[tuple[str, ...], ...] = ()
     donors: int = 0  # how many gave cells; 0 if the data name none
+    unfinished: bool = False  # from before the end of its search; set only to show or export it
 
     @property
     def is_boolean(self) -> bool:

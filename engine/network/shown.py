@@ -25,7 +25,9 @@ def verdict_of(network: Network, final: bool) -> Verdict:
 
 
 def as_shown(network: Network, final: bool) -> Network:
-    return replace(with_candidates(network), verdict=verdict_of(network, final))
+    return replace(
+        with_candidates(network), verdict=verdict_of(network, final), unfinished=not final
+    )
 
 
 def as_written(chance: float) -> float:

@@ -1,7 +1,9 @@
 """Workers on a Dask cluster. Cellwire only connects to the scheduler, and listens on no port."""
 
 import asyncio
+import ipaddress
 import logging
+import socket
 import threading
 import uuid
 from collections.abc import Callable
@@ -10,6 +12,8 @@ from contextlib import suppress
 from importlib import metadata
 from typing import Any
 from urllib.parse import urlsplit
+
+import psutil
 
 from engine.errors import InputError
 from engine.parallel.scheduler import MAX_WORKERS, Workers
@@ -22,15 +26,16 @@ FORGET_SECONDS = 2
 ALONE = "This computer does the jobs"
 
 
-def scheduler_address(text: str, scheme: str = "tcp") -> str:
+def scheduler_address(text: str) -> str:
     """In full. Given anything less, Dask's client may start a cluster of its own."""
     text = text.strip()
     try:
-        parts = urlsplit(text if "://" in text else f"{scheme}://{text}")
+        parts = urlsplit(text if "://" in text else f"//{text}")
         port = "" if parts.port else f":{USUAL_PORT}"
-        is_plain = not (parts.path.strip("/") or parts.username or " " in text or parts.port == 0)
-        if parts.scheme in ("tcp", "tls") and parts.hostname and is_plain:
-            return f"{parts.scheme}://{parts.netloc.rstrip(':')}{port}"
+        is_plain = not (parts.path.strip("/") or "@" in text or " " in text or parts.port == 0)
+        if parts.scheme in ("tcp", "tls", "") and parts.hostname and is_plain:
+            place = f"{parts.netloc.rstrip(':')}{port}"
+            return f"{parts.scheme or _default_scheme(parts.hostname, place)}://{place}"
     except ValueError:
         pass
     raise InputError(
@@ -43,7 +48,7 @@ class Cluster(Workers):
     """Workers may join and leave at any time. Raises InputError if the cluster cannot be used."""
 
     def __init__(self, address: str) -> None:
-        self._address = scheduler_address(address, "tls" if _has_certificate() else "tcp")
+        self._address = scheduler_address(address)
         self._client = _connect(self._address)
         self.size, self._name = 0, uuid.uuid4().hex
         # Sending data and waiting for a result both block, so each call gets a thread.
@@ -99,8 +104,30 @@ class Cluster(Workers):
         self.trouble = None if self.size else f"The cluster has no workers. {ALONE} until it has."
 
 
+def _default_scheme(host: str, place: str) -> str:
+    """Only an explicit tcp:// sends data to another computer unencrypted."""
+    if _has_certificate():
+        return "tls"
+    if _is_this_computer(host):
+        return "tcp"
+    raise InputError(
+        f"{place} is another computer, and Dask's configuration names no certificates, so your "
+        'data would travel unencrypted. Set them as the manual\'s page "Cores and clusters" shows. '
+        f"To send the data unencrypted on a network that you trust, write tcp://{place}."
+    )
+
+
+def _is_this_computer(host: str) -> bool:
+    """Asks no name server, whose answer could differ by the time that Dask connects."""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host in ("localhost", socket.gethostname().lower())
+    own = {each.address for card in psutil.net_if_addrs().values() for each in card}
+    return address.is_loopback or str(address) in own
+
+
 def _has_certificate() -> bool:
-    """Whoever has set one up does not mean a bare address to send the data unencrypted."""
     try:
         from distributed import Security
     except ImportError:

@@ -16,6 +16,7 @@ from multiprocessing.connection import Connection
 from types import ModuleType
 from typing import Any
 
+from engine.errors import InputError, explaining_memory, is_out_of_memory
 from engine.parallel.scheduler import Workers
 from engine.parallel.tasks import Payload
 
@@ -110,12 +111,14 @@ def _serve(calls: Connection, replies: Connection) -> None:
     # Ctrl-C goes to the whole terminal, and is the main process's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.environ.update({f"{library}_NUM_THREADS": "1" for library in THREAD_COUNTS})
-    with suppress(EOFError, OSError):
+    # Without the memory to take a call or to reply, it ends, and the caller does its jobs.
+    with suppress(EOFError, OSError, InputError), explaining_memory():
         while True:
             function, arguments = calls.recv()
             reply: tuple[Any, str | None]
             try:
                 reply = function(*arguments), None
             except Exception as error:
-                reply = None, f"{type(error).__name__}: {error}"
+                kind = "out of memory" if is_out_of_memory(error) else type(error).__name__
+                reply = None, f"{kind}: {error}"
             replies.send(reply)

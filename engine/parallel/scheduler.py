@@ -16,6 +16,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from engine.errors import is_out_of_memory
 from engine.parallel.tasks import Broadcast, Task, load_module, pack_tasks, release, run_tasks
 
 Result = TypeVar("Result")
@@ -116,7 +117,8 @@ class Scheduler:
             logging.info("A submission failed", exc_info=error)
             self._failures += 1
             cause = str(error).partition("\n")[0] or type(error).__name__
-            self._trouble = self._trouble or f"A worker failed ({cause}). Its jobs are done here."
+            what = "ran out of memory" if is_out_of_memory(error) else f"failed ({cause})"
+            self._trouble = self._trouble or f"A worker {what}. Its jobs are done here."
             return None
         self._failures = 0
         results: list[Any] = pickle.loads(future.result())

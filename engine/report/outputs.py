@@ -4,20 +4,29 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import NamedTuple
 
-from engine.errors import InputError
+from engine.errors import InputError, explaining_memory
 from engine.io.figures.page_sizes import check_width
+from engine.io.networks.node_tables import write_ranking
 from engine.io.networks.registry import EXPORTS, Export, row_for
 from engine.network.layered_layout import Positions
 from engine.network.network import Network
+from engine.report.earlier_outputs import FORMATS, RANKING
 from engine.run.methods import METHODS
 from engine.run.result import Result
 from engine.system.atomic_write import write_atomically
 from engine.system.output_paths import check_destination
+from engine.system.replacing import check_replaceable, place_for, saved_note
 
 # Written from the whole result, where every other format takes only its network.
 REPORT = Export(".html", "Report", "engine.report.page:report")
 OUTPUTS = (*EXPORTS, REPORT)
+
+
+class Written(NamedTuple):
+    paths: list[Path]  # one lies beside the name that was asked for, where that file had to stay
+    caveats: list[str]
 
 
 def output_for(path: Path) -> Export:
@@ -29,12 +38,15 @@ def outputs_of(result: Result) -> list[Export]:
     return [row for row in OUTPUTS if result.network.is_boolean or not row.boolean]
 
 
-def check_output(path: Path, inputs: Sequence[Path], method: str | None = None) -> None:
+def check_output(
+    path: Path, inputs: Sequence[Path], method: str | None = None, force: bool = False
+) -> None:
     """Refuse now what `write_output` would refuse only after a search with this method."""
     row = output_for(path)
     if row.boolean and method in METHODS and not METHODS[method].boolean:
         raise _not_boolean(path, method)
     check_destination(path, inputs)
+    check_replaceable(path, FORMATS[row.suffix], force)
 
 
 def write_output(
@@ -57,26 +69,44 @@ def write_output(
     if row is REPORT:
         contents, caveat = resolve_name(row.writer)(replace(result, layout=positions), path), None
     else:
-        network = replace(_with_rules(result), verdict=network.verdict) if row.boolean else network
+        if row.boolean:
+            network = replace(
+                _with_rules(result), verdict=network.verdict, unfinished=network.unfinished
+            )
         contents, caveat = row.contents(network, positions, width)
     write_atomically(path, [contents])
     return caveat
 
 
-def write_outputs(result: Result, paths: Sequence[Path], width: float | None = None) -> list[str]:
-    """Returns the caveats. A file that fails stops no other."""
-    failures, caveats = {}, []
-    for path in dict.fromkeys(paths):
+def write_outputs(
+    result: Result,
+    paths: Sequence[Path],
+    width: float | None = None,
+    force: bool = False,
+    ranking: Path | None = None,
+) -> Written:
+    """A file that fails stops no other, and one that has to stay gets a neighbour."""
+    written, failures, caveats = [], [], []
+    unfinished, inputs = not result.finished, result.provenance.paths
+    for path in dict.fromkeys([*paths, *filter(None, [ranking])]):
         try:
-            caveats.append(write_output(result, path, width=width))
+            with explaining_memory():
+                suffix = ".csv" if path == ranking else output_for(path).suffix
+                kind = RANKING if path == ranking else FORMATS[suffix]
+                place = place_for(path, kind, unfinished, force, inputs, suffix)
+                if path == ranking:
+                    write_ranking(result.shown, place)
+                else:
+                    caveats.append(write_output(result, place, width=width))
         except InputError as error:
-            failures[path] = str(error)
-    if not failures:
-        return list(dict.fromkeys(filter(None, caveats)))
-    sentences = list(failures.values())
-    if written := [str(path) for path in dict.fromkeys(paths) if path not in failures]:
-        sentences.append(f"Wrote {', '.join(written)}.")
-    raise InputError(" ".join(sentences))
+            failures.append(f"{path}: {error}" if isinstance(error, MemoryError) else str(error))
+            continue
+        written.append(place)
+        caveats.append(None if place == path else saved_note(path, place, unfinished))
+    if failures:
+        done = [f"Wrote {', '.join(map(str, written))}."] if written else []
+        raise InputError(" ".join(failures + done))
+    return Written(written, list(dict.fromkeys(filter(None, caveats))))
 
 
 def _with_rules(result: Result) -> Network:

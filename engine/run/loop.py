@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from engine.arrays import State
 from engine.data.experiment import Experiment
 from engine.data.prior import cycle_in
-from engine.errors import InputError
+from engine.errors import InputError, is_out_of_memory
 from engine.interfaces.search import Progress, Search
 from engine.network.network import Network
 from engine.parallel.autoscale import affordable_workers, scale_up, scheduler_for
@@ -180,12 +180,10 @@ def _stepped(
                 progress = search.step()
                 yield search, progress, time.perf_counter() - started, from_nothing
                 from_nothing = False
-        except (InputError, MemoryError):
-            raise
-        except Exception:
+        except Exception as error:
             # Another release's state can fail in any way, at any step. Our own is worth keeping:
             # to begin again after, say, a fault of the GPU would write over it.
-            if trusted:
+            if trusted or isinstance(error, InputError) or is_out_of_memory(error):
                 raise
             checkpoint = None
 

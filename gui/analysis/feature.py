@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject
 
 from engine.data.time_unit import own_unit
 from engine.errors import InputError
+from engine.io.networks.edge_table import marked
 from engine.io.tables.delimited import write_table
 from engine.run.result import Result
 from gui.analysis.catalogue import NEXT_EXPERIMENT, TWO_GROUPS
@@ -117,7 +118,9 @@ class Analysis(QObject):
             self._session.select(row["target"])
 
     async def _save(self, table: "AnswerTable", name: str) -> None:
+        unfinished = bool(self._result and not self._result.finished)
+        header, *rows = marked([table.columns, *table.rows], unfinished)
         if path := await self._shell.files.choose_output("Save table", name, {".csv": "Table"}):
             if path.suffix.lower() != ".csv":
                 raise InputError(f"{path.name}: this is a table. Give it a name that ends in .csv.")
-            await self._shell.files.write(path, partial(write_table, table.columns, table.rows))
+            await self._shell.files.write(path, partial(write_table, header, rows))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from engine.analysis import questions
-from engine.errors import InputError
+from engine.errors import InputError, explained
 from engine.interfaces.fitted_model import FittedModel
 from engine.run.result import Result
 from gui.session.tasks import Tasks, Thread
@@ -31,4 +31,5 @@ class ModelCache:
 
 def refusal(error: Exception) -> str:
     """What stands in an answer's place."""
-    return str(error) if isinstance(error, InputError) else "This could not be worked out."
+    known = explained(error)
+    return str(known) if isinstance(known, InputError) else "This could not be worked out."

@@ -54,7 +54,7 @@ async def _export(session: Session, shell: Shell) -> None:
     if chosen is None:
         return
     path, width = chosen[0], kinds[chosen[1]][1]
-    check_output(path, shell.files.inputs)
+    check_output(path, shell.files.inputs, force=True)  # the dialog has asked about replacing
     # A part of a model is another model, and a report's command gives the run's best.
     shown = None
     if (row := output_for(path)).suffix != REPORT:
@@ -70,7 +70,8 @@ async def _export(session: Session, shell: Shell) -> None:
 
 
 async def _export_ranking(session: Session, shell: Shell) -> None:
-    network, formats = session.network, {".csv": "Ranking of all pairs"}
+    run, formats = session.run, {".csv": "Ranking of all pairs"}
+    network = run.as_shown(session.network) if run and session.network else None
     if network and (path := await shell.files.choose_output("Export ranking", "ranking", formats)):
         check_ranking(path, shell.files.inputs)
         await shell.files.write(path, partial(write_ranking, network))

@@ -124,7 +124,8 @@ class NetworkPanel(QWidget):
         """What the picture holds of a network, and so what an export does."""
         assert self._session.run
         part = confident(self.layouts.part_of(network), self.threshold.least)
-        return replace(part, verdict=self._session.run.as_shown(network).verdict)
+        shown = self._session.run.as_shown(network)
+        return replace(part, verdict=shown.verdict, unfinished=shown.unfinished)
 
     def _add_commands(self, commands: Commands) -> None:
         commands.describe(COMMANDS)

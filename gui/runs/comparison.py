@@ -1,6 +1,7 @@
 """A window that compares two runs, or a run and a network from a file."""
 
 import asyncio
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -65,7 +66,9 @@ def _side(source: Run | Reference) -> Side:
     if isinstance(source, Reference):
         return Side(source.path.name, source.network)
     assert source.latest
-    return Side(source.name, source.latest.best)
+    return Side(
+        source.name, replace(source.latest.best, unfinished=not source.latest.progress.done)
+    )
 
 
 class ComparisonDialog(QDialog):

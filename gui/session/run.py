@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from engine.errors import InputError
+from engine.errors import InputError, explained
 from engine.interfaces.search import Swarm
 from engine.load.inputs import Inputs
 from engine.load.provenance import Provenance
@@ -188,7 +188,8 @@ class Run(QObject):
             self.release()
         if self.search.error:
             self._enter(RunState.FAILED)
-            self.failed.emit("The search failed", self.search.error)
+            way_on = "Resume goes on from the last checkpoint." * self.resumable
+            self.failed.emit("The search failed", explained(self.search.error, way_on))
         elif self.state is RunState.STOPPING and not (self.latest and self.latest.progress.done):
             self._enter(RunState.STOPPED)
         else:

@@ -15,7 +15,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal, qVersion
 from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox
 
-from engine.errors import InputError
+from engine.errors import InputError, explained
 from gui.widgets import dialogs
 
 # An error in a timer or a repaint comes again and again. It is news only after such a lull.
@@ -62,7 +62,7 @@ class Errors(QObject):
             sys.excepthook, threading.excepthook = before
 
     def show(self, title: str, error: BaseException) -> None:
-        if isinstance(error, InputError | OSError):
+        if isinstance(error := explained(error), InputError | OSError):
             dialogs.warn(self._window, title, str(error))
             return
         origin, now = _origin(error), time.monotonic()

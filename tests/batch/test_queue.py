@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from engine.batch.job import AT_TIME_LIMIT, Job, LoadedItem
-from engine.batch.output_folder import new_item_folder
+from engine.batch.job import AT_TIME_LIMIT, Job, LoadedItem, cause_of
+from engine.batch.output_folder import new_item_folder, write_summary
 from engine.batch.queue import Item, Queue, RunSpec, Source, State
 from engine.batch.sources import sources_in
 from engine.batch.store import Store
@@ -76,3 +76,36 @@ def test_left_queue_is_taken_over_once_and_a_damaged_one_is_no_obstacle():
     (item,) = queue.items
     assert (item.source, item.recipe, item.state) == (CELLS, spec, State.WAITING)
     assert not Store().take_over(Queue())
+
+
+def test_item_keeps_files_that_the_user_put_among_its_results(tmp_path):
+    item = Item(CELLS, RunSpec("order", "quick"))
+    stopped = Job(item, tmp_path, read)
+    stopped.search(lambda _: False)
+    stopped.export()
+    assert "unfinished" in (item.folder / "edges.csv").read_text()
+    mine = [item.folder / "network.svg", tmp_path / "summary.csv"]
+    for path in mine:
+        path.write_text("mine")
+    job = Job(item, tmp_path, None)
+    job.search(lambda _: True)
+    job.export()
+    for _ in range(2):
+        write_summary(Queue([item], folder=tmp_path))
+    assert [path.read_text() for path in mine] == ["mine"] * 2
+    assert "unfinished" not in (item.folder / "edges.csv").read_text()
+    assert "network-2.svg" in (tmp_path / "summary-2.csv").read_text()
+    assert not (tmp_path / "summary-3.csv").exists()
+
+
+def test_item_that_ran_out_of_memory_says_so_and_goes_on(tmp_path):
+    def short_of_memory(_):
+        raise RuntimeError(
+            "DefaultCPUAllocator: can't allocate memory: you tried to allocate 8 bytes."
+        )
+
+    item = Item(CELLS, RunSpec("order", "quick"))
+    with pytest.raises(RuntimeError) as caught:
+        Job(item, tmp_path, read).search(short_of_memory)
+    assert cause_of(caught.value).startswith("Memory ran out (no room for another 8 bytes).")
+    assert Job(item, tmp_path, None).search(lambda _: True)

@@ -28,7 +28,7 @@ def test_tidy_values_are_compensated_unless_that_is_turned_off(inspect):
     inspect("tubes --set compensate=false --tidy raw.csv")
     raw = pd.read_csv("raw.csv")
     for option, share in (("", 0.5), ("--spillover matrix.csv", 0.25)):
-        inspect(f"tubes {option} --tidy tidy.csv")
+        inspect(f"tubes {option} --tidy tidy.csv --force")
         expected = raw["Mek-A"] - share * raw["Raf-A"]
         assert np.allclose(pd.read_csv("tidy.csv")["Mek-A"], expected, atol=0.01)
 

@@ -182,3 +182,14 @@ def test_plotted_trace_of_a_long_run_stays_short_and_spans_it():
     assert len(times) <= MAX_POINTS
     assert (times[0], times[-1]) == (0, 49_999)
     assert max(later - earlier for earlier, later in pairwise(times)) < 0.02 * times[-1]
+
+
+@pytest.mark.parametrize("error", [MemoryError(), RuntimeError("can't allocate memory: you tried")])
+def test_search_that_runs_out_of_memory_says_so_and_resumes(searching, window, scripted, error):
+    scripted.error = error
+    said = searching.answer()
+    assert said.startswith("Memory ran out.") and "Resume" in said
+    scripted.error, scripted.ends, run = None, True, searching.run
+    window.session.resume()
+    searching.wait(lambda: run.state is RunState.FINISHED)
+    assert scripted.restored

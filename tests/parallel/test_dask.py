@@ -202,8 +202,9 @@ def test_tls_without_certificates_is_a_clear_error():
 @pytest.mark.parametrize(
     ("typed", "address"),
     [
-        (" head ", "tcp://head:8786"),
-        ("head:9000", "tcp://head:9000"),
+        (" Localhost ", "tcp://Localhost:8786"),
+        ("127.0.0.2:9000", "tcp://127.0.0.2:9000"),
+        ("tcp://head", "tcp://head:8786"),
         ("TLS://head:1/", "tls://head:1"),
         ("[::1]", "tcp://[::1]:8786"),
     ],
@@ -212,7 +213,27 @@ def test_address_is_completed(typed, address):
     assert scheduler_address(typed) == address
 
 
-@pytest.mark.parametrize("typed", ["", ":1", "http://head:8787/status", "head:x", "a b", "head:0"])
+@pytest.mark.parametrize(
+    "typed", ["head.invalid", "192.0.2.1:8786", "[2001:db8::1]", "localhost.invalid:1"]
+)
+def test_bare_address_of_another_computer_is_refused_without_certificates(
+    typed, tmp_path, capsys, monkeypatch
+):
+    monkeypatch.setattr(cluster, "_connect", lambda address: pytest.fail(f"it called {address}"))
+    data = str(ROOT / "resources/examples/series/series.csv")
+    status = run_command(["infer", data, "-o", str(tmp_path / "net.csv"), "--cluster", typed])
+    said = capsys.readouterr().err
+    assert status == 2 and "unencrypted" in said and f"tcp://{typed}" in said
+    assert not list(tmp_path.iterdir())
+    with pytest.raises(InputError, match="no certificates"):
+        Cluster(typed)
+    monkeypatch.setattr(cluster, "_has_certificate", lambda: True)
+    assert scheduler_address(typed).startswith(f"tls://{typed}")
+
+
+@pytest.mark.parametrize(
+    "typed", ["", ":1", ":x@localhost", "http://head:8787/status", "head:x", "a b", "head:0"]
+)
 def test_anything_else_is_refused_before_dask_sees_it(typed):
     with pytest.raises(InputError, match="not the address of a Dask scheduler"):
         scheduler_address(typed)

@@ -116,3 +116,17 @@ def test_only_allowed_cores_count():
         assert affordable_workers(0) == 0
     finally:
         process.cpu_affinity(allowed)
+
+
+class TooLargeToSend:
+    def __reduce__(self):
+        raise MemoryError
+
+
+def test_worker_that_runs_out_of_memory_says_so_without_a_traceback(capfd):
+    with Processes(1) as workers:
+        scheduler = Scheduler(workers)
+        assert scheduler.collect(workers.submit(bytearray, 1 << 60)) is None
+        assert scheduler.collect(workers.submit(TooLargeToSend)) is None
+    assert scheduler.trouble == "A worker ran out of memory. Its jobs are done here."
+    assert not capfd.readouterr().err

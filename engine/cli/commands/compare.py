@@ -1,10 +1,11 @@
 """`cellwire compare`: a network against a reference."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from engine.cli.options import add_json
+from engine.cli.options import add_force, add_json
 from engine.cli.output import note, print_json
 from engine.io.figures.difference import check_difference_format, write_difference
 from engine.io.networks.compared import THRESHOLDED, read_compared, read_ranking
@@ -14,7 +15,9 @@ from engine.network.metrics import assess, precision_recall
 from engine.network.network import Network
 from engine.project.file import run_number
 from engine.project.recovery import recover
+from engine.report.earlier_outputs import difference_kind
 from engine.system.output_paths import check_destination
+from engine.system.replacing import check_replaceable, place_for, saved_note
 
 
 class Side(NamedTuple):
@@ -33,23 +36,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("reference", metavar="REFERENCE", help="the same, taken as true")
     add("--ranking", type=Path, metavar="FILE.csv", help="NETWORK's ranking, for AUPR")
     add("-o", "--output", type=Path, metavar="FILE", help="the difference, as .svg, .pdf or .png")
+    add_force(parser)
     add_json(parser)
 
 
 def execute(options: argparse.Namespace) -> None:
     first, second = _side(options.network), _side(options.reference)
+    if options.output:
+        check_difference_format(options.output)
+        inputs = [first.path, second.path, *filter(None, [options.ranking])]
+        check_destination(options.output, inputs)
+        check_replaceable(options.output, difference_kind(options.output), options.force)
     assessment = assess(first.network, second.network)
     if options.ranking:
         ranked = read_ranking(options.ranking)
         assessment = assessment._replace(curve=precision_recall(ranked, second.network))
     note(*assessment.cautions)
     if options.output:
-        check_difference_format(options.output)
-        check_destination(options.output, [first.path, second.path])
         names = (first.name, second.name)
         legend = meanings(*names) if len(set(names)) == 2 else meanings("the first", "the second")
-        write_difference(assessment.difference, legend, options.output)
-        note(f"Wrote {options.output}.")
+        unfinished = assessment.difference.union.unfinished
+        kind = difference_kind(options.output)
+        place = place_for(options.output, kind, unfinished, options.force)
+        write_difference(assessment.difference, legend, place)
+        note(saved_note(options.output, place, unfinished))
     if options.json:
         print_json(assessment.figures())
         return
@@ -64,6 +74,8 @@ def _side(argument: str) -> Side:
         network = read_compared(path)
         if network.ranking is not None:
             note(f"{path.name} {THRESHOLDED}")
+        if network.unfinished:
+            note(f"{path.name} is of a run that did not finish.")
         return Side(path, path.name, network)
     results = recover(path)
     wanted = int(number) if number.isdecimal() else 0 if number else None
@@ -72,4 +84,4 @@ def _side(argument: str) -> Side:
     name = result.name or f"{path.stem}, run {place}"
     if not result.finished:
         note(f"{name} did not finish: this compares its best network so far.")
-    return Side(path, name, result.network)
+    return Side(path, name, replace(result.network, unfinished=not result.finished))

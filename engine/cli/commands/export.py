@@ -28,7 +28,7 @@ def execute(options: argparse.Namespace) -> None:
     result = results[number - 1]
     inputs = [path for each in results for path in each.provenance.inputs(options.output)]
     for path in options.output:
-        check_output(path, [options.project, *inputs], result.chosen_method)
+        check_output(path, [options.project, *inputs], result.chosen_method, options.force)
     if options.width is not None:
         check_width(options.width)
         if not any(output_for(path).sized for path in options.output):
@@ -36,9 +36,9 @@ def execute(options: argparse.Namespace) -> None:
     if not result.finished:
         note("This run did not finish: this is its best network so far.")
     note(verdict_text(result.verdict))
-    note(*write_outputs(result, options.output, options.width))
-    written = ", ".join(map(str, dict.fromkeys(options.output)))
-    print(f"Wrote run {number} of {len(results)} to {written}.")
+    written = write_outputs(result, options.output, options.width, options.force)
+    note(*written.caveats)
+    print(f"Wrote run {number} of {len(results)} to {', '.join(map(str, written.paths))}.")
 
 
 def _width(text: str) -> float:

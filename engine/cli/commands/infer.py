@@ -6,8 +6,21 @@ from pathlib import Path
 
 from engine.api.data import Data
 from engine.api.inference import placed, plan_for, start
-from engine.cli.data_options import READING_HELP, add_data_arguments, input_files, pop_request, read
-from engine.cli.finish_run import add_run_arguments, check_outputs, finish, resume_command
+from engine.cli.data_options import (
+    READING_HELP,
+    add_data_arguments,
+    input_files,
+    named_files,
+    pop_request,
+    read,
+)
+from engine.cli.finish_run import (
+    add_run_arguments,
+    check_outputs,
+    finish,
+    prepare_outputs,
+    resume_command,
+)
 from engine.cli.options import add_seed, add_settings, parse_settings
 from engine.cli.output import note
 from engine.data.dataset import Dataset
@@ -72,11 +85,14 @@ def _prepare(options: argparse.Namespace) -> Checkpointer:
         request = replace(request, options=replace(request.options, kind=method.kind))
     if options.like and (clash := next((n for n in CARRIED if getattr(options, n)), None)):
         raise InputError(f"--like takes the place of --{clash}. Leave one of them out.")
+    check_outputs(
+        options, [*named_files(options), *filter(None, [options.like, options.reference])]
+    )
     data = Data(_read_like(options.like, request) if options.like else read(request))
     plan = plan_for(data, options.method, options.preset, changes, options.seed)
     inputs = [*input_files(data.inputs), *filter(None, [options.like])]
-    check_outputs(options, inputs, plan.method.name)
     plan = placed(plan, options.device, options.time_limit, options.workers, options.cluster)
+    prepare_outputs(options, inputs, plan.method.name)
     note(*data.notes, *data.checks)
     if data.inputs.gates_note:
         note("To keep every event, add --set auto_gates=false.")

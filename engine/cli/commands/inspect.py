@@ -5,8 +5,15 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from engine.api.data import Data
-from engine.cli.data_options import READING_HELP, add_data_arguments, input_files, pop_request, read
-from engine.cli.options import add_json, add_settings, parse_settings
+from engine.cli.data_options import (
+    READING_HELP,
+    add_data_arguments,
+    input_files,
+    named_files,
+    pop_request,
+    read,
+)
+from engine.cli.options import add_force, add_json, add_settings, parse_settings
 from engine.cli.output import note, print_json
 from engine.data.series import Series
 from engine.data.snapshots import Snapshots
@@ -19,11 +26,13 @@ from engine.load.provenance import is_project
 from engine.load.request import LoadRequest
 from engine.notes import Note
 from engine.system.output_paths import check_destination
+from engine.system.replacing import check_replaceable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_data_arguments(parser)
     parser.add_argument("--tidy", type=Path, metavar="FILE.csv", help="write the data as read")
+    add_force(parser)
     add_settings(parser, READING_HELP)
     add_json(parser)
 
@@ -34,13 +43,16 @@ def execute(options: argparse.Namespace) -> None:
     request = pop_request(options, settings)
     if settings:
         raise InputError(f'inspect has no setting "{next(iter(settings))}". It has {READING_HELP}.')
+    if options.tidy:
+        if is_project(options.tidy):
+            raise InputError(f"{options.tidy}: this is a project's name. End it with .csv.")
+        check_destination(options.tidy, named_files(options))
+        check_replaceable(options.tidy, None, options.force)  # a tidy table holds measurements
     loaded = Data(_with_every_event(request) if shows_every_event else read(request))
     inputs, experiment, checks = loaded.inputs, loaded.experiment, loaded.checks
     dataset, choices, data = inputs.annotated(), inputs.choices, experiment.data
     transform = experiment.scale
     if options.tidy:
-        if is_project(options.tidy):
-            raise InputError(f"{options.tidy}: this is a project's name. End it with .csv.")
         check_destination(options.tidy, input_files(inputs))
         write_tidy(data, options.tidy)
         note(f"Wrote {options.tidy}.")

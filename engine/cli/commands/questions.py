@@ -10,12 +10,15 @@ from engine.analysis.edge_evidence import EdgeEvidence, NodeFit
 from engine.analysis.power import REPEATS
 from engine.analysis.tables import side_heading
 from engine.api.result import InferenceResult, open_project
-from engine.cli.options import add_json, add_project, add_seed
+from engine.cli.options import add_force, add_json, add_project, add_seed
 from engine.cli.output import note, print_json
 from engine.errors import InputError
+from engine.io.networks.edge_table import marked
 from engine.io.tables.delimited import write_table
 from engine.names import listed
+from engine.report.earlier_outputs import ANSWERS
 from engine.system.output_paths import check_destination
+from engine.system.replacing import check_replaceable, place_for, saved_note
 
 PRINTED_ROWS, PRINTED_EDGES = 60, 2
 ARGUMENTS = ("source", "target", "inhibit", "activate", "first", "second", "repeats", "seed")
@@ -30,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add("target", nargs="?", metavar="TARGET", help="without it, the fit of SOURCE")
     else:
         add("-o", "--output", type=Path, metavar="FILE.csv", help="write the table")
+        add_force(parser)
     if command in ("predict", "attractors"):
         for name, how in (("--inhibit", "or knock out"), ("--activate", "or force on")):
             add(name, action="append", default=[], metavar="NAME", help=f"{how}; may be repeated")
@@ -47,9 +51,10 @@ def execute(options: argparse.Namespace) -> None:
     if options.command == "predict" and not (options.inhibit or options.activate):
         raise InputError("Name what to change, with --inhibit NAME or --activate NAME.")
     arguments = {name: value for name, value in vars(options).items() if name in ARGUMENTS}
-    answer = getattr(_open(options), options.command)(**arguments)
+    result = _open(options)
+    answer = getattr(result, options.command)(**arguments)
     if isinstance(answer, pd.DataFrame):
-        _print_table(answer, options)
+        _print_table(answer, options, not result.finished)
     elif options.json:
         print_json(_facts(answer))
     else:
@@ -62,6 +67,7 @@ def _open(options: argparse.Namespace) -> InferenceResult:
         if output.suffix.lower() != ".csv":
             raise InputError(f"{output}: this answer is a table. Give it a name that ends in .csv.")
         check_destination(output, result.protected([output]))
+        check_replaceable(output, ANSWERS[options.command], options.force)
     if not result.finished:
         note("This run did not finish: the answer is for its best network so far.")
     return result
@@ -76,12 +82,14 @@ def _facts(answer: EdgeEvidence | NodeFit) -> dict[str, object]:
     return ends | {"confidence": answer.confidence} | answer.weight._asdict() | own
 
 
-def _print_table(table: pd.DataFrame, options: argparse.Namespace) -> None:
+def _print_table(table: pd.DataFrame, options: argparse.Namespace, unfinished: bool) -> None:
     columns, summary = list(table.columns), table.attrs["summary"]
     rows = table.astype(object).where(table.notna(), None).to_numpy().tolist()
     if options.output:
-        write_table(columns, rows, options.output)
-        note(f"Wrote {options.output}.")
+        place = place_for(options.output, ANSWERS[options.command], unfinished, options.force)
+        header, *body = marked([columns, *rows], unfinished)
+        write_table(header, body, place)
+        note(saved_note(options.output, place, unfinished))
     if options.json:
         records = [dict(zip(columns, row, strict=True)) for row in rows]
         print_json({"summary": summary, "rows": records})

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from engine.api.inference import placed
-from engine.cli.finish_run import add_run_arguments, check_outputs, finish
+from engine.cli.finish_run import add_run_arguments, finish, prepare_outputs
 from engine.cli.output import note
 from engine.errors import InputError
 from engine.project.checkpointer import Checkpointer
@@ -35,7 +35,7 @@ def execute(options: argparse.Namespace) -> None:
     plan = placed(result.plan, options.device, options.time_limit, options.workers, options.cluster)
     outputs = [*options.output, *filter(None, [options.ranking])]
     inputs = result.provenance.inputs(outputs)
-    check_outputs(options, [*inputs, *[project] * cached], result.method)
+    prepare_outputs(options, [*inputs, *[project] * cached], result.method)
     checkpointer = Checkpointer.resuming(result, None if cached else project, plan)
     assert checkpointer.last is not None
     progress = checkpointer.last.progress

@@ -5,19 +5,23 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from engine.cli.options import add_seed, add_settings, parse_settings
+from engine.cli.options import add_force, add_seed, add_settings, parse_settings
+from engine.cli.output import note
 from engine.data.experiment import Experiment
 from engine.errors import InputError
 from engine.io.knowledge.design import write_design
 from engine.io.knowledge.perturbations import write_perturbations
 from engine.io.measurements.wide import write_tidy
-from engine.io.networks.registry import export
+from engine.io.networks.edge_table import edge_rows
+from engine.io.tables.delimited import write_table
 from engine.network.network import Network
 from engine.settings import Settings
 from engine.simulate.cascades import CascadeSimulation, simulate_cascades
 from engine.simulate.cytometry.single import CytometrySimulation, simulate_cytometry
 from engine.simulate.series import SeriesSimulation, simulate_series
 from engine.simulate.snapshots import SnapshotSimulation, simulate_snapshots
+from engine.system.atomic_write import write_atomically
+from engine.system.replacing import check_replaceable
 
 Simulator = Callable[[Any, int], tuple[Experiment, Network]]
 
@@ -32,6 +36,7 @@ SIMULATORS: dict[str, tuple[type[Settings], Simulator, str]] = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("kind", choices=list(SIMULATORS))
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER")
+    add_force(parser)
     add_seed(parser)
     keys = [f"{kind}: {', '.join(row[0].model_fields)}" for kind, row in SIMULATORS.items()]
     add_settings(parser, f"may be repeated. For {'. For '.join(keys)}")
@@ -44,8 +49,7 @@ def execute(options: argparse.Namespace) -> None:
     data, design, regulators, truth = paths = [options.output / name for name in names]
     # These are the names that users give their own files.
     for path in paths:
-        if path.exists():
-            raise InputError(f"{path}: this file exists. Choose another folder, or delete it.")
+        check_replaceable(path, None, options.force)
     experiment, network = simulate(settings, options.seed)
     try:
         options.output.mkdir(parents=True, exist_ok=True)
@@ -57,7 +61,14 @@ def execute(options: argparse.Namespace) -> None:
         write_design(experiment.design, design)
     if experiment.perturbations:
         write_perturbations(experiment.perturbations, design)
-    if experiment.prior.regulators:
-        regulators.write_text("\n".join([*experiment.prior.regulators, ""]), "utf-8")
-    export(network, truth)
-    print(f"Wrote {', '.join(str(path) for path in paths if path.exists())}.")
+    if allowed := experiment.prior.regulators:
+        write_atomically(regulators, [f"{name}\n".encode() for name in allowed])
+    header, *rows = edge_rows(network)
+    # The last column keeps it from passing for a search's edge table, which may be replaced.
+    write_table([*map(str, header), "simulated"], [(*row, True) for row in rows], truth)
+    has_design = bool(experiment.design or experiment.perturbations)
+    written = [data, *[design] * has_design, *[regulators] * bool(allowed), truth]
+    for path in paths:
+        if path.exists() and path not in written:
+            note(f"{path} was there before, and does not belong to these data.")
+    print(f"Wrote {', '.join(map(str, written))}.")

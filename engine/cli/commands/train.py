@@ -6,13 +6,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import get_args
 
-from engine.cli.options import add_seed, add_settings, parse_settings
+from engine.cli.options import add_force, add_seed, add_settings, parse_settings
 from engine.cli.output import deferred_interrupt, note, progress_bar
-from engine.errors import InputError
 from engine.run.loop import Device
 from engine.signalling.abc_rl.gpu_faults import tolerated_gpu_fault
 from engine.signalling.abc_rl.method import TrainingSettings
 from engine.system.output_paths import check_destination
+from engine.system.replacing import check_replaceable
 
 REPORTS = 20  # lines for each stage, where there is no terminal for a bar
 
@@ -20,6 +20,7 @@ REPORTS = 20  # lines for each stage, where there is no terminal for a bar
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-o", "--output", type=Path, required=True, metavar="WEIGHTS", help="a new file")
+    add_force(parser)
     add("--device", choices=get_args(Device), default="auto", help="default: auto")
     add_seed(parser)
     add_settings(parser, f"{', '.join(TrainingSettings.model_fields)}; may be repeated")
@@ -28,8 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> None:
     settings, path = TrainingSettings.parse(parse_settings(options.set)), options.output
     check_destination(path, [])
-    if path.exists():
-        raise InputError(f"{path}: this file exists. Choose another name, or delete it.")
+    check_replaceable(path, None, options.force)  # projects name the weights that they need
     from engine.signalling.abc_rl.actor.training import checkpoint_of
     from engine.signalling.abc_rl.device import choose_device
 

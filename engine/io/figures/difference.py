@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from engine.errors import InputError
-from engine.io.figures.network import add_legend, draw_network, render
+from engine.io.figures.network import add_caption, add_legend, draw_network, render, signed
 from engine.network.difference import Difference, Status
 from engine.network.layered_layout import Positions
 from engine.network.layout import place
@@ -13,6 +13,7 @@ from engine.network.style import ACTIVATION, INHIBITION, NEUTRAL
 from engine.system.atomic_write import write_atomically
 
 FORMATS = {".svg": "SVG figure", ".pdf": "PDF figure", ".png": "PNG figure"}
+UNFINISHED = "Unfinished: a network in this comparison is from before the end of its search."
 LINES: dict[Status, dict[str, object]] = {
     "shared": {"color": NEUTRAL, "style": "solid", "penwidth": 1.2},
     "first": {"color": ACTIVATION, "style": "dashed", "penwidth": 1.6},
@@ -52,7 +53,10 @@ def write_difference(
     if difference.imposed:
         entries["required by the user"] = _style("shared", False, True)
     add_legend(graph, entries, union, positions)
-    write_atomically(path, [render(graph, path.suffix.lower().lstrip("."))])
+    if union.unfinished:
+        add_caption(graph, [UNFINISHED], [positions[name] for name in union.nodes])
+    kind = path.suffix.lower().lstrip(".")
+    write_atomically(path, [signed(render(graph, kind), kind, "difference", union.unfinished)])
 
 
 def _style(status: Status, directed: bool, imposed: bool) -> dict[str, object]:

@@ -55,7 +55,8 @@ LEGEND_ROW, CAPTION_ROW = 19.0, 13.0
 
 
 def _figure(kind: str, network: Network, positions: Positions, width: float | None = None) -> bytes:
-    return render(_draw(network, positions), kind, width)
+    picture = render(_draw(network, positions), kind, width)
+    return signed(picture, kind, "network", network.unfinished)
 
 
 svg, pdf, png = (partial(_figure, kind) for kind in ("svg", "pdf", "png"))
@@ -95,11 +96,25 @@ def size_note(network: Network, positions: Positions, width: float | None) -> st
     return None
 
 
+def signed(picture: bytes, kind: str, subject: str, unfinished: bool) -> bytes:
+    """With a comment by which a later export knows it, since drawn text cannot be read back."""
+    comment = f"Cellwire figure: {subject}{', unfinished' * unfinished}".encode()
+    if kind == "png":
+        return _with_chunk(picture, b"tEXt", b"Comment\0" + comment)
+    if kind == "svg":
+        return picture.replace(b"<svg", b"<!-- %s -->\n<svg" % comment, 1)
+    body, keyword, end = picture.rpartition(b"startxref")  # nothing points past here
+    return b"%s%%%s\n%s%s" % (body, comment, keyword, end)
+
+
 def _with_resolution(picture: bytes, dpi: float) -> bytes:
     """Graphviz leaves out the chunk that gives a PNG its size on paper."""
     per_metre = round(dpi / 0.0254)
-    chunk = b"pHYs" + struct.pack(">IIB", per_metre, per_metre, 1)
-    framed = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    return _with_chunk(picture, b"pHYs", struct.pack(">IIB", per_metre, per_metre, 1))
+
+
+def _with_chunk(picture: bytes, name: bytes, data: bytes) -> bytes:
+    framed = struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
     return picture[:PNG_HEADER] + framed + picture[PNG_HEADER:]
 
 
@@ -125,7 +140,7 @@ def _draw(whole: Network, positions: Positions) -> "AGraph":
             node = graph.get_node(f"n{network.nodes.index(name)}")
             node.attr.update(fillcolor=ALIKE_FILL, xlabel=mark, xlp=corner)
     if captions := _captions(whole):
-        _add_caption(graph, captions, [positions[name] for name in network.nodes])
+        add_caption(graph, captions, [positions[name] for name in network.nodes])
     return graph
 
 
@@ -277,7 +292,7 @@ def add_legend(
         graph.add_edge(start, end, **style)
 
 
-def _add_caption(graph: "AGraph", captions: list[str], places: list[tuple[float, float]]) -> None:
+def add_caption(graph: "AGraph", captions: list[str], places: list[tuple[float, float]]) -> None:
     """Above the network, where cropping the legend away does not remove it."""
     xs, ys = zip(*places, strict=True)
     letters = max(CAPTION_LETTERS, int((max(xs) - min(xs)) / LEGEND_LETTER))

@@ -31,6 +31,10 @@ EDGE_TYPES = {
 }
 
 
+def graph_types(network: Network) -> dict[str, str]:
+    return GRAPH_TYPES | ({"unfinished": "boolean"} if network.unfinished else {})
+
+
 def graph_values(network: Network) -> dict[str, object]:
     """Without the empty ones. Lists of names are JSON."""
     score, verdict = network.score, network.verdict
@@ -42,6 +46,7 @@ def graph_values(network: Network) -> dict[str, object]:
         "verdict_reasons": verdict and " ".join(verdict.reasons),
         "alike": _as_json(network.alike),
         "all_donors": network.donors or None,
+        "unfinished": network.unfinished or None,
     }
     return {key: value for key, value in values.items() if value is not None}
 

@@ -13,6 +13,7 @@ from engine.notes import Note
 
 BY_DRUG = "Drawn because a drug declared for the source moves the target:"
 TUNED = "Tuned on the answer: the search saw a reference network."
+UNFINISHED = "Unfinished: this network is from before the end of its search."
 
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
 
@@ -20,7 +21,7 @@ _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
 def labels(network: Network) -> list[str]:
     """The sentences that go with a network into every file that has room for them."""
     verdict = [HEADLINES[network.verdict.status]] if network.verdict else []
-    return verdict + [TUNED] * network.tuned_on_answer
+    return [UNFINISHED] * network.unfinished + verdict + [TUNED] * network.tuned_on_answer
 
 
 def expected_time(seconds: float) -> str:

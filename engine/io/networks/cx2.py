@@ -28,6 +28,8 @@ def cx2(network: Network, positions: Positions) -> bytes:
     declared = {
         owner: {key: {"d": kind} for key, kind in kinds.items()} for owner, kinds in _TYPES.items()
     }
+    if network.unfinished:
+        declared["networkAttributes"]["unfinished"] = {"d": "boolean"}
     aspects: dict[str, list[Any]] = {
         "attributeDeclarations": [declared],
         "networkAttributes": [_about(network)],

@@ -1,6 +1,6 @@
 """The edge table: a row for each edge."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ EVIDENCE_COLUMNS = ("effect", "basis")  # written after the two labels
 DONORS_COLUMN = "donors"  # written only where there are several
 TUNED_COLUMN = "tuned_on_answer"  # written only where it is true
 IMPOSED_COLUMN = "imposed"  # written only where the user gave rules
+UNFINISHED_COLUMN = "unfinished"  # written last, and only where it is true
 GRAPH_SUFFIXES = (".graphml", ".sif")
 
 _SIGNS = {"1": 1, "-1": -1, "+": 1, "-": -1, "activates": 1, "inhibits": -1, "?": 0}
@@ -36,9 +37,12 @@ def read_network(path: Path, unsigned: int = 1) -> Network:
     edges = tuple(edge_in(row, unsigned) for row in rows)
     nodes = dict.fromkeys(name for edge in edges for name in (edge.source, edge.target))
     tuned = any(row.truth(TUNED_COLUMN, False) for row in rows)
+    unfinished = any(row.truth(UNFINISHED_COLUMN, False) for row in rows)
     imposed = [row for row in rows if row.get(IMPOSED_COLUMN) == "required"]
     required = tuple((row.text("source"), row.text("target")) for row in imposed)
-    return Network(tuple(nodes), edges, tuned_on_answer=tuned, required=required)
+    return Network(
+        tuple(nodes), edges, tuned_on_answer=tuned, required=required, unfinished=unfinished
+    )
 
 
 def placed_edges(path: Path, unsigned: int = 1) -> list[tuple[str, Edge]]:
@@ -59,7 +63,17 @@ def edge_rows(network: Network) -> list[tuple[object, ...]]:
     rows = [tuple(getattr(edge, column) for column in COLUMNS) for edge in network.edges]
     last = EVIDENCE_COLUMNS + (DONORS_COLUMN,) * (network.donors > 1)
     rest = [last, *(tuple(getattr(edge, column) for column in last) for edge in network.edges)]
-    return [a + b for a, b in zip(with_labels(network, COLUMNS, rows), rest, strict=True)]
+    whole = [a + b for a, b in zip(with_labels(network, COLUMNS, rows), rest, strict=True)]
+    return marked(whole, network.unfinished)
+
+
+def marked(table: Iterable[Sequence[object]], unfinished: bool) -> list[tuple[Any, ...]]:
+    """A header and its rows, with a last column if they are of an unfinished run."""
+    header, *rows = table
+    return [
+        (*header, *[UNFINISHED_COLUMN] * unfinished),
+        *((*row, *[True] * unfinished) for row in rows),
+    ]
 
 
 def with_labels(

@@ -7,7 +7,7 @@ from xml.etree import ElementTree as xml
 import numpy as np
 
 from engine.errors import InputError
-from engine.io.networks.attributes import EDGE_TYPES, GRAPH_TYPES, evidence_fields, graph_values
+from engine.io.networks.attributes import EDGE_TYPES, evidence_fields, graph_types, graph_values
 from engine.io.networks.sif import sign_of
 from engine.io.tables.cell_values import parse_number
 from engine.io.tables.open import reading
@@ -17,7 +17,6 @@ from engine.network.network import Edge, Network
 NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
 
 _KEYS = {
-    "graph": GRAPH_TYPES,
     "node": {"name": "string", "x": "double", "y": "double"},
     "edge": EDGE_TYPES,
 }
@@ -31,7 +30,7 @@ def xml_safe(name: str) -> str:
 
 def graphml(network: Network, positions: Positions) -> bytes:
     root = xml.Element("graphml", xmlns=NAMESPACE)
-    for owner, keys in _KEYS.items():
+    for owner, keys in {"graph": graph_types(network), **_KEYS}.items():
         for key, kind in keys.items():
             attributes = {"id": key, "for": owner, "attr.name": key, "attr.type": kind}
             xml.SubElement(root, "key", attributes)
@@ -110,6 +109,7 @@ def _network(root: xml.Element, unsigned: int) -> Network:
         tuned_on_answer=_is_true(data(graph).get("tuned_on_answer", "false")),
         required=tuple(required),
         donors=int(data(graph).get("all_donors", 0)),
+        unfinished=_is_true(data(graph).get("unfinished", "false")),
     )
 
 

@@ -3,7 +3,7 @@
 from itertools import permutations
 from pathlib import Path
 
-from engine.io.networks.edge_table import with_labels
+from engine.io.networks.edge_table import marked, with_labels
 from engine.io.tables.delimited import table_csv
 from engine.names import listed
 from engine.network.layered_layout import Positions
@@ -12,6 +12,7 @@ from engine.network.shown import all_candidates
 from engine.system.atomic_write import write_atomically
 
 CORNER = "source \\ target"  # of the adjacency matrix
+UNFINISHED_CORNER = f"{CORNER} (unfinished)"
 COLUMNS = ("source", "target", "confidence")  # of the ranking
 CANDIDATE_COLUMNS = ("source", "target", "directed", "sign", "confidence")
 RANKED_BY_EDGES = (
@@ -22,7 +23,7 @@ RANKED_BY_EDGES = (
 
 def nodes_csv(network: Network, positions: Positions) -> bytes:
     rows = [(name, *positions[name]) for name in network.nodes]
-    return table_csv([("name", "x", "y"), *rows])
+    return table_csv(marked([("name", "x", "y"), *rows], network.unfinished))
 
 
 def edge_table_note(network: Network) -> str | None:
@@ -48,7 +49,7 @@ def adjacency_csv(network: Network) -> bytes:
         (source, *(signs.get((source, target), 0) for target in network.nodes))
         for source in network.nodes
     ]
-    return table_csv([(CORNER, *network.nodes), *rows])
+    return table_csv([(UNFINISHED_CORNER if network.unfinished else CORNER, *network.nodes), *rows])
 
 
 def candidate_rows(network: Network) -> list[tuple[object, ...]]:
@@ -72,7 +73,8 @@ def ranking_rows(network: Network) -> list[tuple[object, ...]]:
         values = {(nodes[s], nodes[t]): float(network.ranking[s][t]) for s, t in places}
     # Among equals the network's own edges lead. Floats are written in full, so no others tie.
     pairs = sorted(values, key=lambda pair: (-values[pair], pair not in own))
-    return with_labels(network, COLUMNS, ((*pair, values[pair]) for pair in pairs))
+    rows = with_labels(network, COLUMNS, ((*pair, values[pair]) for pair in pairs))
+    return marked(rows, network.unfinished)
 
 
 def _own_arrows(network: Network) -> dict[tuple[str, str], float]:

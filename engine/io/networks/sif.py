@@ -22,7 +22,7 @@ _HEADER = ("source", "target")
 _ASSUMED = "-assumed"
 _QUOTED = re.compile('^"(.*)"$')
 _ESCAPED = re.compile("%0[9AD]")
-_OWN_RELATION = re.compile(f"(activates|inhibits|undirected-(posi|nega)tive)({_ASSUMED})?")
+OWN_RELATION = re.compile(f"(activates|inhibits|undirected-(posi|nega)tive)({_ASSUMED})?")
 
 
 class _Line(NamedTuple):
@@ -33,7 +33,7 @@ class _Line(NamedTuple):
 
     @property
     def is_own_edge(self) -> bool:
-        return len(self.words) == 3 and bool(_OWN_RELATION.fullmatch(self.words[1]))
+        return len(self.words) == 3 and bool(OWN_RELATION.fullmatch(self.words[1]))
 
 
 def sif(network: Network) -> bytes:
