@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +37,7 @@ _COLUMNS = {
 }
 _EXTENSION = re.compile(r"\.(fcs|lmd|csv|tsv|txt|xls[xm]?|h5ad|counts|[bs]am)(\.gz)?$")
 _ILLUMINA = re.compile(r"_s\d+(_l\d{3})?(_r[12])?(_001)?$")  # what the sequencer adds to a name
+_ACCESSION = re.compile(r"(gsm\d+)[_.](.+)")
 _BOOKKEEPING = re.compile(r"batch|plate|age|passage|experiment")
 
 
@@ -72,7 +74,8 @@ class SampleSheet:
             for name in aliases:
                 exact.setdefault(name_key(name), set()).add(at)
                 loose.setdefault(_bare(name), set()).add(at)
-                sequenced.setdefault(_unsequenced(name), set()).add(at)
+                for short in _shortened(name):
+                    sequenced.setdefault(short, set()).add(at)
         matched: list[Sample | None] = [None] * len(names)
         for sample in self.samples:
             found = exact.get(name_key(sample.name))
@@ -95,7 +98,7 @@ class SampleSheet:
         return matched
 
     def names_any(self, names: Sequence[str]) -> bool:
-        spellings = {*map(_bare, names), *map(_unsequenced, names)}
+        spellings = {*map(_bare, names), *chain.from_iterable(map(_shortened, names))}
         return not spellings.isdisjoint(_bare(each.name) for each in self.samples)
 
     def notes(self, names: Sequence[str], matched: Sequence[Sample | None]) -> list[Note]:
@@ -242,8 +245,10 @@ def _ending_in(name: str, spellings: Sequence[Sequence[str]]) -> set[int]:
     }
 
 
-def _unsequenced(name: str) -> str:
-    return _ILLUMINA.sub("", _bare(name))
+def _shortened(name: str) -> tuple[str, ...]:
+    """Without what the sequencer adds. GEO puts its accession first, and either part serves."""
+    short = _ILLUMINA.sub("", _bare(name))
+    return (short, *match.groups()) if (match := _ACCESSION.fullmatch(short)) else (short,)
 
 
 def describe(tables: Sequence[Tidy], sheet: SampleSheet) -> tuple[list[Tidy], list[Note]]:

@@ -14,8 +14,8 @@ _ADDITION = re.compile(
     r"|[._-]?(aligned|sortedbycoord|totranscriptome|readspergene)"
     r"|[._-]sort(ed\w*)?|^sorted\.bam"
     r"|(^|[._-])(outs?|dedup|markdup|accepted_hits|quants?|abundance|genes?(full)?"
-    r"|isoforms|htseq|(feature)?counts?|rsem|salmon|kallisto|solo|raw|(sample_)?filtered|h5|mex"
-    r"|(feature|gene)_bc|matrix|matrices|(hg|mm|grc[hm])\d\d)|[._-])$",
+    r"|isoforms|htseq|(feature)?counts?|rsem|salmon|kallisto|solo|raw|(sample_)?filtered"
+    r"|(feature|gene)_bc|matrix|matrices(_h5|_mex)?|(hg|mm|grc[hm])\d\d)|[._-])$",
     re.I,
 )
 

@@ -69,8 +69,8 @@ def htseq(counts):
 
 def htseq_with_attributes(counts):
     return (
-        tabbed("", "E" + counts.index, "coding", counts.index, counts.array)
-        + "__ambiguous\t\t\t9\n"
+        tabbed("", "E" + counts.index, "coding", counts.index, 1, counts.array)
+        + "__ambiguous\t\t\t\t9\n"
     )
 
 
@@ -153,6 +153,15 @@ def test_a_sample_sheet_may_name_the_sample_or_its_file(tmp_path, pattern):
         )
         save(tmp_path / "samples.csv", "\n".join(["sample,series,time", *rows]))
         assert_holds(dropped(tmp_path), counts)
+
+
+@pytest.mark.parametrize("spelled", ["GSM{0}", "H{0}"])
+def test_files_from_geo_go_by_accession_or_name(tmp_path, spelled):
+    counts = random_counts(0, names=[f"GSM{at}_H{at}" for at in range(8)])
+    save_all(tmp_path, counts, "{}.htseq.counts.txt.gz")
+    rows = (f"{spelled.format(at)},{name.replace('_', ',')}" for at, name in enumerate(NAMES))
+    save(tmp_path / "samples.csv", "\n".join(["sample,series,time", *rows]))
+    assert_holds(dropped(tmp_path), counts)
 
 
 def test_what_else_the_tools_write_is_passed_over(tmp_path):

@@ -109,7 +109,9 @@ def _without_header(rows: Sequence[Sequence[str]], skip: int, file_name: str) ->
     if width == 4 and (corner == "n_unmapped" or "readspergene" in file_name.lower()):
         return Layout(skip, ("gene_id", *_STRANDS), (1, 2, 3), MEASURES[0], False)
     attributes = [[row[at] for row in rows if row[at] not in MISSING] for at in range(1, width - 1)]
-    if any(cells and all(map(is_number, cells)) for cells in attributes):
+    numeric = (cells for cells in attributes if cells and all(map(is_number, cells)))
+    # Numbers that repeat, and are never 0, are chromosomes and no further sample.
+    if any("0" in cells or 2 * len(set(cells)) > len(cells) for cells in numeric):
         return None
     # Of HTSeq's additional attributes, a symbol differs from gene to gene, and a biotype does not.
     names = ["gene_name" if 2 * len(set(cells)) > len(cells) else "" for cells in attributes]
