@@ -155,4 +155,4 @@ def _causes(unused: Sequence[LeftOut]) -> str:
 
 
 def file_names(files: Sequence[Path]) -> str:
-    return listed([file.name for file in files]) or "The data"
+    return listed(list(dict.fromkeys(file.name for file in files))) or "The data"

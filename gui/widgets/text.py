@@ -28,7 +28,13 @@ def plain_label(
 
 def dataset_name(dataset: Dataset) -> str:
     first, *others = dataset.files
-    return f"{len(dataset.files)} files in {first.resolve().parent.name}" if others else first.name
+    if not others:
+        return first.name
+    # Each sample may have a folder of its own.
+    folders = {file.parent for file in dataset.files}
+    shared = set.intersection(*(set((folder / "file").resolve().parents) for folder in folders))
+    deepest = max(shared, key=lambda folder: len(folder.parts), default=first)
+    return f"{len(dataset.files)} files in {deepest.name or 'several folders'}"
 
 
 def duration(seconds: float) -> str:

@@ -31,7 +31,7 @@ ANNOTATION = re.compile(
 )
 _SUMMARY_ROW = re.compile(
     r"__\w+|no_feature|ambiguous|too_low_aqual|not_aligned|alignment_not_unique"
-    r"|n_(unmapped|multimapping|nofeature|ambiguous)",
+    r"|n_(unmapped|multimapping|nofeature|ambiguous)|(grand )?total",
     re.I,
 )
 # Best first: counts also tell how sure each value is.
@@ -133,11 +133,13 @@ def with_gene_names(table: Table) -> tuple[Table, int]:
 
 def without_summary_rows(table: Table, genes: int) -> Table:
     cells = table.body[genes].tolist()
-    found = [at for at, c in enumerate(cells) if isinstance(c, str) and _SUMMARY_ROW.fullmatch(c)]
+    found = [
+        at for at, c in enumerate(cells) if isinstance(c, str) and _SUMMARY_ROW.fullmatch(c.strip())
+    ]
     if not found:
         return table
     rows = [cells[at] for at in found]
-    text = f"Rows that count unassigned reads are not genes, and were skipped: {listed(rows)}."
+    text = f"Rows of unassigned or total reads are not genes, and were skipped: {listed(rows)}."
     notes = (*table.notes, Note("unassigned_reads", text, rows=rows))
     return replace(table, body=table.body.drop(table.body.index[found]), notes=notes)
 
@@ -255,7 +257,7 @@ def _check_has_header(table: Table, genes: int) -> None:
     """Given several alignments, HTSeq writes a column for each, and names none."""
     corner, last = table.header[genes], str(table.body[genes].iloc[-1])
     is_gene = corner and not (GENE.fullmatch(key := name_key(corner)) or IDENTIFIER.fullmatch(key))
-    if is_gene and (GENE_ID.match(corner) or _SUMMARY_ROW.fullmatch(last)):
+    if is_gene and (GENE_ID.match(corner) or any(map(_SUMMARY_ROW.fullmatch, (corner, last)))):
         raise InputError(
             f'{table.sheet.place}: the first row holds the counts of "{corner}", so the samples '
             "have no names. Add a row of names, as in gene, WT_0h, WT_2h."

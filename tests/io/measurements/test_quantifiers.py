@@ -164,6 +164,23 @@ def test_files_from_geo_go_by_accession_or_name(tmp_path, spelled):
     assert_holds(dropped(tmp_path), counts)
 
 
+@pytest.mark.parametrize("writer", [salmon, star, htseq_with_attributes])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: "Run 7\n\n" + text,
+        lambda text: text.replace("\n", "\t\r\n"),
+        lambda text: text.replace("\t", " ; "),
+        lambda text: text + "Total" + "\t7" * text.splitlines()[0].count("\t"),
+    ],
+    ids=["title", "trailing separator", "spaces", "total"],
+)
+def test_files_may_have_passed_through_a_spreadsheet(tmp_path, writer, change):
+    counts = random_counts(0)
+    save_all(tmp_path, counts, "{}/counts.txt", lambda sample: change(writer(sample)))
+    assert_holds(dropped(tmp_path), counts)
+
+
 def test_what_else_the_tools_write_is_passed_over(tmp_path):
     counts = random_counts(0)
     save(tmp_path / "a" / "tx2gene.csv", "TXNAME,GENEID\nt1,g1\nt2,g1\n")

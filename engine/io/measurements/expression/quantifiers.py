@@ -69,13 +69,15 @@ class Quantified:
 
 def layout_of(top: Sequence[Sequence[str]], file_name: str) -> Layout | None:
     """If these first rows are one sample's: their numbers are measures of it, and not samples."""
-    skip = next((at for at, row in enumerate(top) if row and row[0][:1] != "#" and any(row)), None)
-    if skip is None:
+    # Comments, and titles of one cell, may come first.
+    filled = (at for at, row in enumerate(top) if any(row[1:]) and row[0][:1] != "#")
+    if (skip := next(filled, None)) is None or len(top[skip]) > MAX_COLUMNS:
         return None
-    first, *rows = (row for row in top[skip:] if any(row))
-    if not rows or not 1 < len(first) <= MAX_COLUMNS or len({r[0] for r in rows}) <= len(rows) / 2:
+    width = max(at for row in top[skip:] for at, cell in enumerate(row) if cell) + 1
+    first, *rows = (row[:width] for row in top[skip:] if any(row))
+    if not rows or len({r[0] for r in rows}) <= len(rows) / 2:
         return None
-    if is_number(first[-1]):
+    if is_number(first[-1]) or (first[-1] and first[-1] in MISSING):
         return _without_header([first, *rows], skip, file_name)
     keys = list(map(name_key, first))
     if any(role(name) or SAMPLE.fullmatch(name_key(name)) for name in first):
@@ -104,9 +106,12 @@ def _without_header(rows: Sequence[Sequence[str]], skip: int, file_name: str) ->
     width, corner = len(rows[0]), name_key(rows[0][0])
     if len(rows) < 3 or GENE.fullmatch(corner) or role(rows[0][0]) or not corner:
         return None
-    if any(len(row) != width or not row[0] or not is_number(row[-1]) for row in rows):
+    if any(len(row) != width or not row[0] for row in rows):
         return None
-    if width == 4 and (corner == "n_unmapped" or "readspergene" in file_name.lower()):
+    if sum(is_number(row[-1]) for row in rows) < 0.8 * len(rows):
+        return None
+    is_star = any(row[0] in ("N_unmapped", "N_noFeature") for row in rows)
+    if width == 4 and (is_star or "readspergene" in file_name.lower()):
         return Layout(skip, ("gene_id", *_STRANDS), (1, 2, 3), MEASURES[0], False)
     attributes = [[row[at] for row in rows if row[at] not in MISSING] for at in range(1, width - 1)]
     numeric = (cells for cells in attributes if cells and all(map(is_number, cells)))
