@@ -18,6 +18,7 @@ from engine.data.read_options import (
     Orientation,
     ReadOptions,
     SameTimes,
+    Stored,
 )
 from engine.data.series import Series
 from engine.data.summary import group_sizes, reading_notes
@@ -104,6 +105,7 @@ def load(
     same_times: SameTimes | None = None,
     decimal: Decimal | None = None,
     clock: Clock | None = None,
+    stored: Stored | None = None,
     compensate: bool = True,
     adjust_size: bool = True,
     auto_gates: bool = True,
@@ -115,7 +117,7 @@ def load(
     """
     check_choice("transform", transform, get_args(TransformChoice))
     answers: dict[str, Any] = {"kind": kind, "orientation": orientation}
-    answers |= {"same_times": same_times, "decimal": decimal, "clock": clock}
+    answers |= {"same_times": same_times, "decimal": decimal, "clock": clock, "stored": stored}
     for name, answer in answers.items():
         check_choice(name, answer, (None, *QUESTIONS[name].answers.values()))
     if top is not None and variables is not None:

@@ -10,6 +10,7 @@ Orientation = Literal["columns", "rows"]  # where a table has its variables
 SameTimes = Literal["series", "replicates", "days"]  # what rows at an earlier time are
 Decimal = Literal["point", "comma"]
 Clock = Literal["hours", "minutes"]  # what comes first in 12:30
+Stored = Literal["raw", "compensated"]  # the values of an FCS file that R saved
 
 # Told the share done and what is being read. It cancels the reading by raising.
 Watcher = Callable[[float, str], None]
@@ -44,6 +45,7 @@ class ReadOptions:
     same_times: SameTimes | None = None
     decimal: Decimal | None = None
     clock: Clock | None = None
+    stored: Stored | None = None
 
 
 class Question(NamedTuple):
@@ -84,5 +86,11 @@ QUESTIONS = {
         "Which units?",
         "How are the times written?",
         {"Hours:minutes": "hours", "Minutes:seconds": "minutes"},
+    ),
+    "stored": Question(
+        "Saved by R",
+        "Compensated already?",
+        "Were the values compensated before they were saved?",
+        {"Compensated already": "compensated", "Not yet compensated": "raw"},
     ),
 }

@@ -30,6 +30,7 @@ class Snapshots:
     donor_of: Ints | None = None  # (cells,), an index into `donors`
     groups: tuple[str, ...] = ()  # of samples, such as patients and controls; searches pool them
     group_of: Ints | None = None  # (cells,), an index into `groups`
+    transformed: bool = False  # the file shows that they are on a log-like scale already
 
     @property
     def sample_of(self) -> Ints:

@@ -16,7 +16,13 @@ from engine.signalling.abc_rl.method import AbcRlSettings
 from engine.signalling.score.drug_effects import MIN_BATCHES, MIN_SHIFT
 from engine.signalling.score.settings import ScoreSettings
 
-COMPENSATION = ("compensated", "no_spillover", "already_compensated", "saturated_spillover")
+COMPENSATION = (
+    "compensated",
+    "no_spillover",
+    "already_compensated",
+    "saved_compensated",
+    "saturated_spillover",
+)
 DRUG_EFFECTS = (
     "Drug effects were drawn as assumed edges, which may be indirect or off target: from a drug's "
     f"declared target to each variable that the drug shifted by {MIN_SHIFT:g} standard deviations "

@@ -96,6 +96,8 @@ def read_embedded(path: Path) -> EmbeddedExperiment:
 def fingerprint(data: Snapshots | Series) -> str:
     digest = hashlib.sha256()
     for name, item in sorted(vars(data).items()):
+        if name == "transformed" and not item:
+            continue  # older reports lack it
         if name in _LABELS:
             if item is None or not len(item):
                 continue  # so that data without them keep the fingerprint of older reports

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from engine.data.snapshots import Tube
 from engine.io.cytometry.fcs import is_fcs
-from engine.io.cytometry.samples import SampleSet, distinct_names, suggested_conditions
+from engine.io.cytometry.samples import SampleSet, suggested_conditions
 from engine.io.measurements.sample_sheet import write_samples
 from engine.load.inputs import Inputs
 from engine.load.sources import list_files
@@ -92,11 +92,12 @@ class GroupDialog(QDialog):
 def _present(inputs: Inputs) -> dict[str, Tube]:
     """Each file's labels: as the sample sheet has them, or else as its name suggests."""
     paths = [path for path in list_files(inputs.sources)[0] if is_fcs(path)]
-    used = {each.file.path: each.tube for each in SampleSet(paths, inputs.choices, None).samples}
+    chosen = SampleSet(paths, inputs.choices, None)
+    used = {each.name: each.tube for each in chosen.samples}
     if not inputs.choices.samples:
         suggested = suggested_conditions([tube.condition for tube in used.values()])
         used = dict(zip(used, map(Tube, suggested), strict=True))
-    rows = zip(distinct_names(paths), (used.get(path, Tube("")) for path in paths), strict=True)
+    rows = [(name, used.get(name, Tube(""))) for name in chosen.names]
     return dict(sorted(rows, key=lambda row: not row[1].condition))
 
 

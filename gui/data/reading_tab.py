@@ -155,8 +155,9 @@ class ReadingTab(QScrollArea):
         if choices.samples and choices.samples.parent in inputs.sources:
             self.samples.remove.hide()  # the reader would find it again in the folder
         replicated = isinstance(dataset.data, Snapshots) and dataset.data.has_replicates
+        several = isinstance(dataset.data, Snapshots) and len(dataset.data.conditions) > 1
         self.grouping.setText("grouped" if replicated else "none")
-        self._grouping_row.setVisible(inputs.from_fcs and len(dataset.files) > 1)
+        self._grouping_row.setVisible(inputs.from_fcs and (replicated or several))
         matrix = choices.spillover.name if choices.spillover else None
         self.spillover.show_name(matrix, "the files' own, if any")
         self.gates.show_name(counted(len(choices.gates), "gate") if choices.gates else None)

@@ -116,8 +116,10 @@ def piled_up(values: NDArray[np.floating], limits: NDArray[np.floating]) -> Bool
 
 def _for_cells(data: Snapshots) -> Transform:
     """The usual scale for values of this skew, unless relations are straighter on another."""
-    probe = _Probe(data)
     untouched = Transform("none", ALREADY_LOGARITHMIC)
+    if data.transformed:
+        return untouched
+    probe = _Probe(data)
     skew = LINEAR_SKEW if data.linear else probe.skew()
     if skew < LOG_SKEW or (probe.is_centred() and not data.linear):
         return untouched

@@ -11,7 +11,7 @@ from engine.arrays import Floats
 from engine.data.preprocess.gate_outlines import Scale, asinh_scale, extent, looks_linear, rectangle
 from engine.data.preprocess.gates import inside
 from engine.data.read_options import Gate
-from engine.io.cytometry.channels import VIABILITY, Channel
+from engine.io.cytometry.channels.names import VIABILITY, Channel
 
 MIN_EVENTS = 2000  # the density of fewer has valleys by chance
 BINS, SMOOTHING = 128, np.hanning(11)

@@ -11,9 +11,9 @@ from threadpoolctl import ThreadpoolController
 
 from engine.arrays import Floats
 from engine.errors import InputError
-from engine.io.cytometry.channels import Channel
+from engine.io.cytometry.channels.names import Channel
+from engine.io.cytometry.channels.panel import Panel
 from engine.io.cytometry.fcs import MAX_CHANNELS
-from engine.io.cytometry.panel import Panel
 from engine.io.tables.cell_values import is_number, parse_number
 from engine.io.tables.open import read_sheets
 from engine.io.tables.sheet import TOP_ROWS
@@ -21,6 +21,7 @@ from engine.names import listed, name_key
 from engine.notes import Note
 
 MAX_CONDITION = 1e6  # beyond it, the inverse mostly magnifies rounding
+LEAST_SHARE = 1e-5  # less is an identity matrix, rounded
 KEYWORDS = ("spillover", "spill", "comp")
 REMEDY = "Load a correct spillover matrix, or turn compensation off."
 _LAYOUT = "Give a square table with the detectors' names in its first row."
@@ -42,6 +43,8 @@ def spillover_in(
     count, *fields = (field.strip() for field in keywords[key].strip(", ").split(","))
     size = int(count) if count.isdecimal() and len(count) < 6 else 0
     names, texts = fields[:size], fields[size:]
+    if len(names) == size and all(parse_number(text) == 0 for text in texts) and size:
+        return None  # some instruments list the detectors although no matrix was made
     if key == "comp" and (not names or all(map(is_number, names))):
         return None  # without names, $COMP records what the instrument has already subtracted
     place = f"{place}, keyword ${key.upper()}"
@@ -123,7 +126,7 @@ class Compensation:
         shares = matrix.shares[np.ix_(rows, rows)]
         done = np.array([panel.channels[at].is_compensated for at in columns], np.bool_)
         # Channels that neither give nor get light stay exact, and keep their gaps to themselves.
-        mixed = shares != np.eye(len(rows))
+        mixed = np.abs(shares - np.eye(len(rows))) > LEAST_SHARE
         raw = ~done & (mixed.any(axis=0) | mixed.any(axis=1))
         among_raw = shares[np.ix_(raw, raw)]
         if raw.any() and not np.linalg.cond(among_raw) < MAX_CONDITION:

@@ -6,28 +6,35 @@ from engine.arrays import Floats
 from engine.data.dataset import Dataset, LeftOut
 from engine.data.read_options import ReadOptions
 from engine.data.snapshots import Snapshots
-from engine.io.cytometry.channels import Channel
+from engine.io.cytometry.channels.added import added_columns
+from engine.io.cytometry.channels.names import Channel
+from engine.io.cytometry.channels.panel import Matching, Panel
+from engine.io.cytometry.channels.spectral import raw_detectors
 from engine.io.cytometry.compensation import Compensation, read_spillover
 from engine.io.cytometry.fcs import MAX_CHANNELS
 from engine.io.cytometry.gates import Gating
-from engine.io.cytometry.panel import Matching, Panel
-from engine.names import listed
+from engine.names import listed, name_key
 from engine.notes import Note
+
+EMPTY_SHARE = 0.25  # of a reading's values: with more zeros, another reading is the real one
+PROBE_ROWS = 5000
+_MASS_CYTOMETRY = {"event length", "dna1", "dna 1"}
 
 
 def tidy_channels(dataset: Dataset, choices: ReadOptions) -> Dataset:
     """The channel rules and sizes, for a table with a cytometer's headers.
 
-    Any table of cells gets the gates and the matrix that the user asks for.
+    Any table of cells gets the gates and the matrix that the user asks for, and loses the columns
+    that an analysis added.
     """
     data = dataset.data
     if not isinstance(data, Snapshots):
         return dataset
     exported = is_export(data.variables)
     if not (exported or choices.gates or choices.spillover):
-        return dataset
+        return _without_added(dataset, choices)
     place = listed([file.name for file in dataset.files]) or "The data"
-    panel = table_panel(data.variables, choices, place)
+    panel = table_panel(data.variables, data.values, choices, place)
     values, notes = compensated(data.values, panel, choices)
     data = replace(data, values=values)
     if choices.gates:
@@ -37,6 +44,8 @@ def tidy_channels(dataset: Dataset, choices: ReadOptions) -> Dataset:
 
     left_out, columns, headers = dataset.left_out, dataset.columns, data.variables
     if exported:
+        if not choices.spillover:
+            panel.check_unmixed()
         matching = Matching([panel], choices.adjust_size)
         data = replace(
             data,
@@ -49,7 +58,18 @@ def tidy_channels(dataset: Dataset, choices: ReadOptions) -> Dataset:
         renamed = {headers[at]: panel.names[at] for at in panel.variables.values()}
         columns = tuple(renamed.get(name, name) for name in columns)
         notes += matching.notes
-    return replace(dataset, data=data, left_out=left_out, columns=columns).noting(*notes)
+    dataset = replace(dataset, data=data, left_out=left_out, columns=columns).noting(*notes)
+    return dataset if exported else _without_added(dataset, choices)
+
+
+def _without_added(dataset: Dataset, choices: ReadOptions) -> Dataset:
+    names, wanted = dataset.data.variables, set(map(name_key, choices.keep))
+    added = {names[at]: why for at, why in added_columns(names).items()}
+    if not (added := {name: why for name, why in added.items() if name_key(name) not in wanted}):
+        return dataset
+    data = dataset.data.select([name for name in names if name not in added])
+    left_out = tuple(LeftOut(name, why) for name, why in added.items())
+    return replace(dataset, data=data, left_out=dataset.left_out + left_out)
 
 
 def is_export(headers: tuple[str, ...]) -> bool:
@@ -57,17 +77,30 @@ def is_export(headers: tuple[str, ...]) -> bool:
     if len(headers) > MAX_CHANNELS:
         return False
     channels = list(map(Channel.from_header, headers))
+    metals = [c.metal for c in channels if c.metal]
     return (
-        any(c.scatter and c.pulse[0] not in ("fs", "ss", "bsc") for c in channels)
+        any(c.scatter and "sc" in c.pulse[0] and c.pulse[0] != "bsc" for c in channels)
         or {c.scatter for c in channels} >= {"forward", "side"}
-        or sum(c.is_compensated or c.is_metal for c in channels) >= 2
+        or sum(c.is_compensated for c in channels) >= 2
+        or sum(c.plain_detector.endswith(("di", "dd")) for c in channels if c.metal) >= 2
+        or (len(set(metals)) >= 2 and 3 * len(metals) >= len(channels))
+        or any(c.plain_detector in _MASS_CYTOMETRY for c in channels)
         or sum(" :: " in header for header in headers) >= 2
+        or bool(raw_detectors([c for c in channels if c.measure]))
     )
 
 
-def table_panel(headers: tuple[str, ...], choices: ReadOptions, place: str) -> Panel:
-    channel = Channel.from_header if is_export(headers) else Channel
-    return Panel(list(map(channel, headers)), choices.keep, place)
+def table_panel(
+    headers: tuple[str, ...], values: Floats, choices: ReadOptions, place: str
+) -> Panel:
+    if not is_export(headers):
+        return Panel(list(map(Channel, headers)), choices.keep, place)
+    zeros = (values[:: 1 + len(values) // PROBE_ROWS] == 0).mean(axis=0)
+    channels = [
+        replace(Channel.from_header(header), is_coarse=bool(share > EMPTY_SHARE))
+        for header, share in zip(headers, zeros, strict=True)
+    ]
+    return Panel(channels, choices.keep, place)
 
 
 def compensated(values: Floats, panel: Panel, choices: ReadOptions) -> tuple[Floats, list[Note]]:

@@ -11,7 +11,7 @@ from engine.data.preprocess.gate_outlines import rectangle
 from engine.data.preprocess.gates import keeps
 from engine.data.read_options import Gate
 from engine.errors import InputError
-from engine.io.cytometry.panel import Panel
+from engine.io.cytometry.channels.panel import Panel
 from engine.io.tables.cell_values import parse_number
 from engine.io.tables.delimited import write_table
 from engine.io.tables.records import Record, read_records

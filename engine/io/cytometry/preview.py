@@ -8,9 +8,9 @@ import numpy as np
 from engine.arrays import Floats
 from engine.data.read_options import ReadOptions, Watcher
 from engine.errors import InputError
+from engine.io.cytometry.channels.panel import Panel
 from engine.io.cytometry.exported_tables import compensated, table_panel
 from engine.io.cytometry.fcs import is_fcs
-from engine.io.cytometry.panel import Panel
 from engine.io.cytometry.samples import SampleSet
 from engine.io.measurements.detect_layout import read_tidy
 from engine.io.measurements.wide import NoMeasurementsError
@@ -60,6 +60,6 @@ def _tables(files: Sequence[Path], choices: ReadOptions) -> Iterator[Source]:
             tidy = read_tidy(sheet)
         except NoMeasurementsError:
             continue
-        panel = table_panel(tidy.variables, choices, sheet.place)
+        panel = table_panel(tidy.variables, tidy.values, choices, sheet.place)
         values, _ = compensated(tidy.values, panel, choices)
         yield panel, len(values), [values]

@@ -11,14 +11,15 @@ from engine.data.dataset import Dataset
 from engine.data.read_options import ReadOptions, Watcher
 from engine.data.snapshots import Snapshots
 from engine.errors import InputError
+from engine.io.cytometry.channels.panel import Matching
 from engine.io.cytometry.gates import Gating
-from engine.io.cytometry.panel import Matching
-from engine.io.cytometry.samples import FcsSample, SampleSet
+from engine.io.cytometry.processed import LARGEST_TRANSFORMED
+from engine.io.cytometry.sample import FcsSample
+from engine.io.cytometry.samples import SampleSet
 from engine.io.tables.table import Labels, merge_labels
 from engine.names import listed
 from engine.notes import Note
 
-LARGEST_TRANSFORMED = 30  # some programs save FCS files after an asinh
 KIND_REASON = Note(
     "from_cytometer", "Taken for single cells, since the files come from a cytometer."
 )
@@ -78,19 +79,22 @@ def read_cytometry(
         replicate_of = file_of
         text = "Searches centre the files of a condition on each other, as replicates."
         notes.append(Note("replicates_centred", text))
+    # After a transform of the user's own in R, large values need not be linear.
+    is_custom = any(sample.file.keywords.get("transformation") == "custom" for sample in samples)
     data = Snapshots(
         matching.variables,
         values[:cells],
         *conditions,
         sizes[:cells] if matching.ways else None,
         replicate_of,
-        linear=bool(cells and values[:cells].max() > LARGEST_TRANSFORMED),
+        linear=bool(cells and not is_custom and values[:cells].max() > LARGEST_TRANSFORMED),
+        transformed=samples[0].is_transformed,
     )
     if any(tube.donor for tube in tubes):
         data = replace(data, donors=donors.names, donor_of=donors.of)
     if any(tube.group for tube in tubes):
         data = replace(data, groups=groups.names, group_of=groups.of)
-    paths = tuple(sample.file.path for sample in samples)
+    paths = tuple(dict.fromkeys(sample.file.path for sample in samples))
     return Dataset(data, paths, KIND_REASON, (*matching.left_out, *chosen.left_out), tuple(notes))
 
 
@@ -111,14 +115,6 @@ def _uneven(samples: Sequence[FcsSample], counts: Ints) -> list[Note]:
 def _doubts(samples: Sequence[FcsSample]) -> list[Note]:
     """What reading has shown, and the values no longer do."""
     notes = []
-    if doubtful := [sample.file for sample in samples if sample.file.beyond_range]:
-        names = sorted({name for file in doubtful for name in file.beyond_range})
-        text = (
-            f"{listed([file.place for file in doubtful])}: the keywords give {listed(names)} a log "
-            "amplifier, which was undone, but some values exceed its range. If another program had "
-            "already made them linear, they are now distorted: open the instrument's own files."
-        )
-        notes.append(Note("beyond_range", text, channels=names))
     if saturated := sorted({name for sample in samples for name in sample.saturated()}):
         text = (
             f"Many events are saturated in {listed(saturated)}, so their spillover cannot be "

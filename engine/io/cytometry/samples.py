@@ -1,19 +1,16 @@
-"""Which files of an experiment are used, and the condition, donor and group of each."""
+"""Which files and wells are used, and the condition, donor and group of each."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from engine.arrays import Floats
-from engine.data.dataset import LeftOut
-from engine.data.preprocess.transforms import PILE_CELLS, PILE_SHARE
-from engine.data.read_options import ReadOptions, Watcher
+from engine.data.dataset import AmbiguousError, LeftOut
+from engine.data.read_options import ReadOptions, Stored, Watcher
 from engine.data.snapshots import Tube
 from engine.errors import InputError
-from engine.io.cytometry.compensation import Compensation, Spillover, read_spillover, spillover_in
-from engine.io.cytometry.fcs import FcsFile
-from engine.io.cytometry.panel import Panel
+from engine.io.cytometry.compensation import read_spillover
+from engine.io.cytometry.data_sets import DataSet, data_sets
+from engine.io.cytometry.sample import FcsSample
 from engine.io.measurements.sample_sheet import Sample, SampleSheet, read_samples
 from engine.io.tables.limits import check_files, check_size
 from engine.io.tables.sample_names import NAMED_DONORS, donors_in_names
@@ -35,39 +32,6 @@ _REPLICATE = re.compile(
 _APPENDED = re.compile(r"[a-p](?:0?[1-9]|1\d|2[0-4])|0\d{2,3}", re.I)
 
 
-class FcsSample:
-    """One file, ready to give compensated events."""
-
-    def __init__(
-        self, file: FcsFile, tube: Tube, choices: ReadOptions, matrix: Spillover | None
-    ) -> None:
-        self.file, self.tube = file, tube
-        self.panel = Panel(file.channels, choices.keep, file.place)
-        self._compensation = None
-        self._saturated: Counter[int] = Counter()
-        self.notes = [Note("compensation_off", "Compensation is off, as you asked.")]
-        if choices.compensate:
-            matrix = matrix or spillover_in(file.keywords, file.channels, file.place)
-            self._compensation = matrix and Compensation(matrix, self.panel)
-            self.notes = self._compensation.notes if self._compensation else []
-            if not self.notes and not any(channel.is_metal for channel in file.channels):
-                text = "No spillover is recorded, so values are taken as compensated."
-                self.notes = [Note("no_spillover", text)]
-
-    def blocks(self) -> Iterator[Floats]:
-        for values in self.file.blocks():
-            if self._compensation:
-                for column in self._compensation.targets.tolist():
-                    self._saturated[column] += self.file.saturated(values, column)
-                self._compensation.apply(values)
-            yield values
-
-    def saturated(self) -> list[str]:
-        """Once read: the channels with a pile at their limit, which compensation has scattered."""
-        many = max(PILE_CELLS, PILE_SHARE * self.file.events)
-        return [self.panel.names[at] for at, count in self._saturated.items() if count >= many]
-
-
 class SampleSet:
     """The files that hold samples. `notes` and `left_out` account for the other files."""
 
@@ -81,10 +45,15 @@ class SampleSet:
         self.notes: list[Note] = []
         self.left_out: list[LeftOut] = []
         self._wanted = set(map(name_key, choices.keep))
+        sets = list(data_sets(paths, watcher))
+        self.names = [each.name for each in sets]  # also of those that are left out
+        if len(sets) > len(paths):
+            text = f"Each of the {len(sets):,} data sets in {self.place} is a sample."
+            self.notes.append(Note("data_sets", text, count=len(sets)))
         if choices.samples:
-            tubes = self._by_sheet(paths, read_samples(choices.samples, choices.condition))
+            tubes = self._by_sheet(sets, read_samples(choices.samples))
         else:
-            tubes = self._by_name(paths)
+            tubes = self._by_name(sets)
         if not any(tube.donor for tube in tubes.values()):
             tubes = self._with_named_donors(tubes)
         matrix = None
@@ -93,40 +62,39 @@ class SampleSet:
 
         self.samples: list[FcsSample] = []
         events = 0
-        for path, tube in tubes.items():
+        for source, tube in tubes.items():
             if watcher:
-                watcher(0.0, path.name)
-            file = FcsFile(path)
-            if not file.events:
-                self._leave_out([path], "it has no events", "Files with no events")
+                watcher(0.0, source.label)
+            if not source.file.events:
+                self._leave_out([source], "it has no events", "Files with no events")
                 continue
-            events += file.events
-            check_size(self.place, events, len(file.channels))
-            self.samples.append(FcsSample(file, tube, choices, matrix))
+            events += source.file.events
+            check_size(self.place, events, len(source.file.channels))
+            self.samples.append(FcsSample(source, tube, choices, matrix))
         if not self.samples:
             raise InputError(f"{self.place}: there are no events. Choose files that have some.")
-        self._check_wanted(paths, choices.keep)
+        self._check_wanted(sets, choices.keep)
+        self._check_scales()
+        self._settle_compensation(choices.stored)
         self._gather_notes()
 
-    def _by_name(self, paths: Sequence[Path]) -> dict[Path, Tube]:
-        controls = [path for path in paths if _is_control(path) and not self._is_wanted(path)]
+    def _by_name(self, sets: Sequence[DataSet]) -> dict[DataSet, Tube]:
+        controls = [each for each in sets if _is_control(each) and not self._is_wanted(each)]
         # Whoever opens nothing but controls means to look at them.
-        if len(controls) < len(paths):
+        if len(controls) < len(sets):
             self._leave_out(controls, "it is a control tube", "Control tubes")
-            paths = [path for path in paths if path not in controls]
-        return dict(zip(paths, map(Tube, distinct_names(paths)), strict=True))
+            sets = [each for each in sets if each not in controls]
+        return {each: Tube(each.name) for each in sets}
 
-    def _by_sheet(self, paths: Sequence[Path], sheet: SampleSheet) -> dict[Path, Tube]:
-        names = distinct_names(paths)
-        rows = sheet.match([(name, p.name) for name, p in zip(names, paths, strict=True)])
+    def _by_sheet(self, sets: Sequence[DataSet], sheet: SampleSheet) -> dict[DataSet, Tube]:
         tubes, omitted = {}, []
-        for path, name, row in zip(paths, names, rows, strict=True):
+        for source, row in zip(sets, sheet.match([each.aliases for each in sets]), strict=True):
             if row:
-                tubes[path] = Tube(_condition(row, sheet), row.donor, row.group)
-            elif self._is_wanted(path):
-                tubes[path] = Tube(name)
+                tubes[source] = Tube(_condition(row, sheet), row.donor, row.group)
+            elif self._is_wanted(source):
+                tubes[source] = Tube(source.name)
             else:
-                omitted.append(path)
+                omitted.append(source)
         file, count = sheet.path.name, len(tubes)
         conditions = {name_key(tube.condition) for tube in tubes.values()}
         text = f"{file} puts {count:,} files in {len(conditions):,} conditions."
@@ -134,31 +102,54 @@ class SampleSet:
         self._leave_out(omitted, "the sample sheet omits it", f"Files that {file} omits")
         return tubes
 
-    def _with_named_donors(self, tubes: dict[Path, Tube]) -> dict[Path, Tube]:
-        if not (donors := donors_in_names(distinct_names(list(tubes)))):
+    def _with_named_donors(self, tubes: dict[DataSet, Tube]) -> dict[DataSet, Tube]:
+        if not (donors := donors_in_names([source.name for source in tubes])):
             return tubes
         self.notes.append(NAMED_DONORS)
         return {
-            path: tube._replace(donor=donor)
-            for (path, tube), donor in zip(tubes.items(), donors, strict=True)
+            source: tube._replace(donor=donor)
+            for (source, tube), donor in zip(tubes.items(), donors, strict=True)
         }
 
-    def _check_wanted(self, paths: Sequence[Path], wanted: Sequence[str]) -> None:
+    def _check_wanted(self, sets: Sequence[DataSet], wanted: Sequence[str]) -> None:
         if not wanted:
             return
         panels = [sample.panel for sample in self.samples]
         known = {key for p in panels for at in range(len(p.names)) for key in p.aliases(at)}
-        known |= {name_key(name) for path in paths for name in (path.name, path.stem)}
+        known |= {name_key(name) for each in sets for name in each.aliases}
         for name in wanted:
             if name_key(name) not in known:
-                hint = nearest_hint(name, [*panels[0].names, *(path.name for path in paths)])
+                hint = nearest_hint(name, [*panels[0].names, *(each.label for each in sets)])
                 raise InputError(f'{self.place}: there is no channel or file "{name}". {hint}')
 
-    def _is_wanted(self, path: Path) -> bool:
-        return bool(self._wanted & {name_key(path.name), name_key(path.stem)})
+    def _check_scales(self) -> None:
+        places = [sample.file.place for sample in self.samples if sample.is_transformed]
+        if 0 < len(places) < len(self.samples):
+            raise InputError(
+                f"{listed(places)}: the values are transformed already, and those of the other "
+                "files are linear. Open files of one kind together."
+            )
 
-    def _leave_out(self, paths: Sequence[Path], reason: str, what: str) -> None:
-        if names := [path.name for path in paths]:
+    def _settle_compensation(self, answer: Stored | None) -> None:
+        """One script treats all files alike, so those that show nothing follow the others."""
+        doubtful = [sample for sample in self.samples if sample.may_be_compensated]
+        states = [answer or sample.seems_stored() for sample in doubtful]
+        shown = set(filter(None, states))
+        if None in states and len(shown) != 1:
+            places = [s.file.place for s, state in zip(doubtful, states, strict=True) if not state]
+            raise AmbiguousError(
+                "stored",
+                f"{listed(places)}: R or another program saved these values with their spillover "
+                "matrix, and they do not show whether it is applied already.",
+            )
+        for sample, state in zip(doubtful, states, strict=True):
+            sample.take_as(state or min(shown), "as you said" if answer else "as they show")
+
+    def _is_wanted(self, source: DataSet) -> bool:
+        return not self._wanted.isdisjoint(map(name_key, source.aliases))
+
+    def _leave_out(self, sets: Sequence[DataSet], reason: str, what: str) -> None:
+        if names := [each.label for each in sets]:
             self.left_out += [LeftOut(name, reason) for name in names]
             text = f"{what} are left out: {listed(names)}."
             self.notes.append(Note("files_left_out", text, files=names))
@@ -174,20 +165,8 @@ class SampleSet:
             self.notes.append(Note(note.code, text, **note.values | {"files": files}))
 
 
-def _is_control(path: Path) -> bool:
-    return bool(_CONTROL.search(re.sub(r"[\W_]+", " ", name_key(path.stem))))
-
-
-def distinct_names(paths: Sequence[Path]) -> list[str]:
-    """Files of one name, in several folders, are told apart by those."""
-    for names in (
-        [path.stem for path in paths],
-        [f"{path.parent.name}/{path.stem}" for path in paths],
-        [path.name for path in paths],
-    ):
-        if len(set(map(name_key, names))) == len(paths):
-            return names
-    return [f"{path.stem} ({number})" for number, path in enumerate(paths, start=1)]
+def _is_control(source: DataSet) -> bool:
+    return any(_CONTROL.search(re.sub(r"[\W_]+", " ", name_key(name))) for name in source.titles)
 
 
 def _condition(row: Sample, sheet: SampleSheet) -> str:

@@ -42,6 +42,8 @@ def test_files_matrix_is_applied_once(read, keywords):
 def test_values_stay_raw_where_nothing_is_to_be_undone(read):
     assert np.allclose(read({"SPILL": "broken"}, compensate=False), TRUE @ SHARES)
     assert np.allclose(read({"$COMP": spillover_keyword([], SHARES)}), TRUE @ SHARES)
+    for shares in ([], 0 * SHARES, np.eye(3) + 1e-6):
+        assert np.array_equal(read({"SPILL": spillover_keyword(NAMES, shares)}), read({}))
 
 
 @pytest.mark.parametrize("form", ["<{}>", "Comp-{}", "FJComp-{}"])

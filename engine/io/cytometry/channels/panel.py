@@ -5,7 +5,9 @@ from collections.abc import Collection, Sequence
 
 from engine.data.dataset import LeftOut
 from engine.errors import InputError
-from engine.io.cytometry.channels import Channel
+from engine.io.cytometry.channels.added import added_columns
+from engine.io.cytometry.channels.names import Channel
+from engine.io.cytometry.channels.spectral import raw_detectors
 from engine.names import listed, name_key, nearest_hint
 from engine.notes import Note
 
@@ -25,19 +27,28 @@ class Panel:
             for stain, name in zip(stains, self.names, strict=True)
         ]
 
-        named = sum(channels[at].is_named and not channels[at].technical_use for at in set(best))
+        others = added_columns([channel.label for channel in channels])
+        others |= {at: why for at, each in enumerate(channels) if (why := each.technical_use)}
+        # Some programs save the unmixed dyes beside the raw readings.
+        raw, readings = raw_detectors(channels), set(best) - others.keys()
+        if raw and sum(channels[at].pulse[1] <= 1 for at in readings - raw) >= MIN_NAMED:
+            others = dict.fromkeys(raw, "it is a raw reading, beside the unmixed dyes") | others
+        named = sum(channels[at].is_named for at in readings - others.keys())
         wanted = set(map(name_key, keep))
         self.reasons: dict[int, str] = {}  # why a channel is left out
         for at, channel in enumerate(channels):
             if wanted & self.aliases(at):
                 continue
-            if channel.technical_use:
-                self.reasons[at] = channel.technical_use
+            if at in others:
+                self.reasons[at] = others[at]
             elif best[at] != at:
                 self.reasons[at] = f'it is another reading of "{self.names[best[at]]}"'
             elif channel.is_bare_detector and named >= MIN_NAMED:
                 self.reasons[at] = "it has no marker name, while other detectors have"
         self.variables = {key: at for at, key in enumerate(self.keys) if at not in self.reasons}
+
+        self._raw = [at for at in self.variables.values() if at in raw]
+        self._raw = [at for at in self._raw if not wanted & self.aliases(at)]
 
         # A scatter channel that the user made a variable would be adjusted to nothing.
         ways = {channels[at].scatter for at in self.variables.values()}
@@ -45,6 +56,16 @@ class Panel:
         for at in sorted(set(best), key=lambda at: (len(channels[at].pulse[0]), self.names[at])):
             if (way := channels[at].scatter) and way not in ways:
                 self.scatter.setdefault(way, at)
+
+    def check_unmixed(self, compensated: Collection[int] = ()) -> None:
+        """A spectral instrument can also be used with a detector for each dye, and a matrix."""
+        raw = [at for at in self._raw if not self.channels[at].is_compensated]
+        if names := [self.names[at] for at in raw if at not in compensated]:
+            raise InputError(
+                f"{self.place}: these are a spectral cytometer's raw detectors "
+                f"({listed(names, 3)}), each of which sees many dyes. Unmix the file in the "
+                "instrument's software, and open the unmixed one."
+            )
 
     def aliases(self, at: int) -> set[str]:
         """The keys of the names by which a user may ask for a channel."""
@@ -71,13 +92,8 @@ class Panel:
 
 def _best_of_detectors(channels: Sequence[Channel]) -> list[int]:
     """For each channel, the one that stands for its detector's area, height and width."""
-
-    def rank(at: int) -> tuple[bool, int, bool]:
-        channel = channels[at]
-        return not channel.is_named, channel.pulse[1], not channel.is_compensated
-
     best: dict[str, int] = {}
-    for at in sorted(range(len(channels)), key=rank):
+    for at in sorted(range(len(channels)), key=lambda at: channels[at].preference):
         best.setdefault(channels[at].pulse[0], at)
     # Two channels of one detector name and measure are not readings of one pulse.
     return [

@@ -9,16 +9,24 @@ from engine.names import name_key
 
 VIABILITY = "it tells live cells from dead ones"
 
-_COMPENSATED = re.compile(r"(?:fj)?comp[-_. ](.+)|<(.+)>", re.I)
-_MEASURE = re.compile(
-    r"(.+?)(?:(?<!hla)[-_. ]|(?<=\d{3}[-/]\d\d))"
-    r"(a|h|w|area|height|width|(?:int|peak|tof)(?: lin| log)?|lin|log)"
-)
-# From the best measure of a cell's content to the worst. No suffix comes second.
-_MEASURES = ("a|area|int.*", "|log", "lin", "h|height|peak.*", "w|width|tof.*")
+DNA = "it is a DNA stain"
 
-_ELEMENT = "y|rh|pd|cd|in|sn|te|i|xe|cs|ba|la|ce|pr|nd|sm|eu|gd|tb|dy|ho|er|tm|yb|lu|os|ir|pt|pb|bi"
-_MASS = r"(?:89|1\d\d|20\d)"
+_COMPENSATED = re.compile(r"(?:fj)?comp[-_. ](.+)|<(.+)>|x\.(.+)\.|(.+)[-_. ]comp", re.I)
+_READING = r"(?:area|height|width|integral|int|peak|tof|[ahw]?(?:lin|log)|linear|[ahw])"
+# Only after a detector's usual name can the reading follow without a mark, as in FSCA.
+_MEASURE = re.compile(
+    rf"(.+?)(?:(?<!hla)[-_. (]+|(?<=\d{{3}}[-/]\d\d)|(?<=[fs]sc)|(?<=fl\d)|(?<=fl\d\d))"
+    rf"({_READING}(?:[-_. ]*{_READING}){{0,2}})[).]?"
+)
+# From the best measure of a cell's content to the worst. None given comes second.
+_MEASURES = ("a|area|int|integral", "", "h|height|peak", "w|width|tof")
+_SCALE = re.compile(r"linear|lin|log|[-_. ]")
+_NO_MARKER = ("", "na", "n a", "nan", "none", "null", "empty", "unused", "blank")
+
+_ELEMENT = (
+    "y|ru|rh|pd|cd|in|sn|te|i|xe|cs|ba|la|ce|pr|nd|sm|eu|gd|tb|dy|ho|er|tm|yb|lu|os|ir|pt|pb|bi"
+)
+_MASS = r"(?:89|9[689]|1\d\d|20\d)"
 # Cadmium with its mass last is told from a CD number only by the instrument's "Di".
 _METAL = re.compile(
     rf"\b(?:{_MASS}(?:{_ELEMENT})|(?!cd)(?:{_ELEMENT}){_MASS}|cd{_MASS}(?= ?d[id]\b))(?: ?d[id])?\b"
@@ -30,32 +38,36 @@ _DYE = re.compile(
 )
 _REPORTER = re.compile(r"[gycrb]fp|cherry|tomato|venus|ruby|turquoise|scarlet|citrine|dsred|cfse")
 _SCATTER: dict[Literal["forward", "side"], re.Pattern[str]] = {
-    "forward": re.compile(r"(v?fsc\d*|fs|forward scatter)( .*)?"),
-    "side": re.compile(r"((violet |v)?ssc\d*|ss|bsc|side scatter)( .*)?"),
+    "forward": re.compile(r"(\d{3} )?(v?fsc\d*|fs(0\d)?|fals|sals|forward scatter)( .*)?"),
+    "side": re.compile(r"(\d{3} )?((violet |[vbr])?ssc\d*|ss(0\d)?|bsc|lals|side scatter)( .*)?"),
 }
 _CLOCK = re.compile(r"time( ?(stamp|[lm]sw|\d.*|m?s|sec))?|hdr tm?")
 _HOUSEKEEPING = re.compile(
     r"hdr .*|(event|cell) ?(length|count|number|id)?|(trigger )?(pulse )?width|center|offset"
     r"|residual|amplitude|(file|sample) ?(id|num|number)|bead ?dist|.*(separation|mahalanobis) dist"
-    r"|\d*bckg\d*(di)?|background|af|autofluorescence|sort .*|drop ?phase"
+    r"|\d*bckg\d*(di)?|background|af|autofluorescence|sort .*|drop ?phase|doublet|prism"
+    r"|ev|electronic volume|light ?loss .*|img[a-z]\d .*"
 )
 # Matched against the whole label, less its metal and dyes, so that DNA-PK and PI3K stay.
 _STAINS = {
     VIABILITY: re.compile(
         r"(.* )?(live|dead(?! box)|livedead|viability|viable|l d|zombie\w*|7 ?aad|propidium|sytox"
-        r"|cisplatin|fv[sd]\d*|ghost|draq ?7|to ?pro ?3|dump)( .*)?|pi|ld( \D*)?|via|aqua"
+        r"|cisplatin\d*|cis ?pt\d*|fv[sd]\d*|ghost|draq ?7|to ?pro ?3|dump)( .*)?"
+        r"|pi|ld( \D*)?|via|aqua"
     ),
-    "it is a DNA stain": re.compile(
-        r"(ir )?dna ?\d?( content| ir)?"
-        r"|(.* )?(dapi|hoechst\d*|draq ?5|iridium|intercalator|fxcycle|dyecycle)( .*)?"
+    DNA: re.compile(
+        r"(ir )?dna ?\d{0,3}( content| ir)?"
+        r"|(.* )?(dapi|hoechst\d*|draq ?5|iridium|intercalator\d*|fxcycle|dyecycle)( .*)?"
+        r"|syto ?\d+"
     ),
+    "it is a stain for cell size": re.compile(r"vol\d+|ruthenium( .*)?"),
     "it measures calibration beads": re.compile(r"(.* )?beads?\d?( .*)?|eq ?\d?"),
     "it is a sample barcode": re.compile(r"(.* )?barcod(es?|ing)\d*( .*)?|(bc|mcb|fcb) ?\d*"),
 }
+_IRIDIUM = re.compile(r"\b(ir ?19[13]|19[13] ?ir)(d[id])?\b")  # no antibody carries it
 # What these metals are for, where nobody has named them.
 _METAL_USES = {
     VIABILITY: re.compile("pt|rh"),
-    "it is a DNA stain": re.compile("ir"),
     "it measures calibration beads": re.compile("ce"),
     "it is a sample barcode": re.compile("pd"),
 }
@@ -65,6 +77,8 @@ _METAL_USES = {
 class Channel:
     detector: str  # $PnN
     marker: str = ""  # $PnS
+    is_coarse: bool = False  # a linear scale with too few steps for dim cells
+    had_log_amplifier: bool = False
 
     @classmethod
     def from_header(cls, header: str) -> Self:
@@ -72,9 +86,10 @@ class Channel:
         detector, _, marker = header.partition("::")
         return cls(detector.strip() or header, marker.strip())
 
-    @property
+    @cached_property
     def label(self) -> str:
-        return " ".join((self.marker or self.detector).split())
+        is_blank = _words(self.marker) in _NO_MARKER
+        return " ".join((self.detector if is_blank else self.marker).split())
 
     @property
     def is_compensated(self) -> bool:
@@ -89,11 +104,21 @@ class Channel:
     def pulse(self) -> tuple[str, int]:
         """The detector without its area, height or width, and how good a measure that is."""
         base, measure = _split_measure(self.detector)
-        return _words(base), next(at for at, m in enumerate(_MEASURES) if re.fullmatch(m, measure))
+        measure = _SCALE.sub("", measure)
+        ranks = (at for at, form in enumerate(_MEASURES) if re.fullmatch(form, measure))
+        return _words(base), next(ranks, 1)
 
     @property
     def measure(self) -> Literal["area", "height"] | None:
-        return "area" if self.pulse[1] == 0 else "height" if self.pulse[1] == 3 else None
+        return "area" if self.pulse[1] == 0 else "height" if self.pulse[1] == 2 else None
+
+    @property
+    def preference(self) -> tuple[int, ...]:
+        """Least for the reading that stands for its detector."""
+        # A reading that is called log, with no amplifier to undo, may be a logarithm.
+        scale = 0 if self.had_log_amplifier else 1 + ("log" in _split_measure(self.detector)[1])
+        is_width, rank = self.pulse[1] == 3, self.pulse[1]
+        return is_width, not self.is_named, self.is_coarse, rank, not self.is_compensated, scale
 
     @cached_property
     def stain(self) -> str:
@@ -124,13 +149,16 @@ class Channel:
             return False
         return not self.stain or bool(_split_measure(self.detector)[1])
 
-    @property
-    def is_metal(self) -> bool:
-        return bool(re.fullmatch(r"[a-z]{1,2}\d{2,3} ?d[id]", self.plain_detector))
+    @cached_property
+    def metal(self) -> str:
+        """The element that a mass cytometer's channel counts, or nothing."""
+        name = self.plain_detector
+        match = _METAL.search(name) or re.fullmatch(r"[a-z]{1,2}\d{2,3} ?d[id]", name)
+        return re.findall("[a-z]+", match[0])[0] if match else ""
 
     @cached_property
     def scatter(self) -> Literal["forward", "side"] | None:
-        names = (self.plain_detector, _words(self.label))
+        names = (self.pulse[0], _words(_split_measure(self.label)[0]))
         return next((way for way, it in _SCATTER.items() if any(map(it.fullmatch, names))), None)
 
     @cached_property
@@ -143,8 +171,10 @@ class Channel:
             return "it is light scatter, which shows a cell's size"
         if any(map(_HOUSEKEEPING.fullmatch, names[1:] if self.is_named else names)):
             return "it is the instrument's housekeeping"
-        if self.is_metal and not self.stain:
-            return next((why for why, it in _METAL_USES.items() if it.match(names[0])), None)
+        if any(map(_IRIDIUM.search, names)):
+            return DNA
+        if self.metal and not self.stain:
+            return next((why for why, it in _METAL_USES.items() if it.match(self.metal)), None)
         stains = (self.stain, _words(_split_measure(self.label)[0]))
         return next((why for why, it in _STAINS.items() if any(map(it.fullmatch, stains))), None)
 
@@ -155,7 +185,7 @@ class Channel:
 
 def _uncompensated(name: str) -> str:
     match = _COMPENSATED.fullmatch(name)
-    return match[1] or match[2] if match else name
+    return match[match.lastindex or 0] if match else name
 
 
 def _split_measure(name: str) -> tuple[str, str]:

@@ -1,0 +1,1 @@
+"""Which of a file's channels are variables, and what they are called."""

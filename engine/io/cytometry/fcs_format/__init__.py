@@ -1,0 +1,1 @@
+"""The FCS format: its segments, its keywords and how it stores numbers."""
