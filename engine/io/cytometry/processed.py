@@ -52,7 +52,7 @@ def spillover_state(stored: Floats, unmixed: Floats) -> Stored | None:
     before, after = _unrelated_pairs(stored, unmixed)
     # Without noise about zero, nothing but a second compensation makes values negative.
     may_be_raw = (lowest > SUSPECT).all() and (stored.min() <= 0 or unmixed.min() > 0)
-    if before and not (after or piled):
+    if before and not (after or (piled and may_be_raw)):
         return "compensated"
     return "raw" if may_be_raw and (after or piled) and not before else None
 

@@ -1,5 +1,6 @@
 import pytest
 
+from engine.data.snapshots import Tube
 from engine.io.cytometry.samples import suggested_conditions
 from engine.io.measurements.sample_sheet import read_samples, write_samples
 
@@ -27,6 +28,6 @@ def test_doses_and_bare_wells_are_no_replicates(names):
 
 def test_a_written_sheet_reads_back(tmp_path):
     conditions = {"001": "+PMA, 5 µM", "-ctrl": "10"}
-    write_samples(conditions, tmp_path / "samples.csv")
+    write_samples({name: Tube(each) for name, each in conditions.items()}, tmp_path / "samples.csv")
     sheet = read_samples(tmp_path / "samples.csv")
     assert {each.name: each.condition for each in sheet.samples} == conditions
