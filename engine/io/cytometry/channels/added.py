@@ -23,6 +23,9 @@ _KINDS = {
         rf"(omiq|orig(inal)? ?)?(event|cell|row|file|sample|object|image){_NUMBER}|original id"
         r"|(metadata|parent|children) .+"
     ),
+    "it is a setting of the experiment": re.compile(
+        r"(dose|conc(entration)?|dilution|moi)( ([nuμmp]?[mg]|i?u)( [mu]?l)?)?"
+    ),
     "it is a measure of quality that an analysis added": re.compile(
         r"(log1p )?(n(count|feature)s?( .*)?|n ?(genes?|counts|umis?)( .*)?|total counts( .*)?)"
         r"|(pct|percent) ?(counts.*|mt|mito\w*|ribo\w*|rp|hb)|(doublet|scrublet|s|g2m) scores?"

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,7 +60,7 @@ class Coding(NamedTuple):
         sizes = np.abs(np.nan_to_num(stored[stored != 0], nan=1e300))
         return float(np.median(np.abs(np.log2(sizes)))) if len(sizes) else 0.0
 
-    def _stored(self, raw: NDArray[np.uint8], order: str) -> NDArray[np.generic]:
+    def _stored(self, raw: NDArray[np.uint8], order: str) -> NDArray[Any]:
         if self.width == 3:
             raw = np.pad(raw, ((0, 0), (1, 0) if order == ">" else (0, 1)))
         return raw.view(f"{order}{'u' if self.is_integer else 'f'}{raw.shape[1]}")[:, 0]
