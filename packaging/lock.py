@@ -35,8 +35,8 @@ NOTICES = [
     *("cairo", "fribidi", "graphite2", "harfbuzz", "icu", "libgd", "libjpeg-turbo", "libtiff"),
     *("libwebp-base", "pango", "pixman", "freetype", "libpng", "fontconfig", "xorg-libxpm"),
 ]
-# Nothing is compiled here, where it would suit this computer alone. flowio is pure Python.
-WHEELS_ONLY = ["--only-binary", ":all:", "--no-binary", "flowio"]
+# Nothing is compiled here, where it would suit this computer alone.
+WHEELS_ONLY = ["--only-binary", ":all:"]
 FOR_CUDA = r"(nvidia|cuda)-.*"
 ONLY_FOR_TORCH_COMPILE = "triton"
 

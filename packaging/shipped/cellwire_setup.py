@@ -29,7 +29,7 @@ app = QApplication(["cellwire", "-platform", "offscreen"])
 import gui.app
 """
 # Imported on demand, and so not by any module of the app as it loads.
-LATE_IMPORTS = ("distributed", "flowio", "h5py", "pygraphviz", "python_calamine")
+LATE_IMPORTS = ("distributed", "h5py", "pygraphviz", "python_calamine")
 
 
 def main() -> int:
