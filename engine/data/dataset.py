@@ -64,6 +64,7 @@ class Dataset:
     suggested: tuple[str, ...] | None = None
     time_scale: TimeScale = TimeScale()
     columns: tuple[str, ...] = ()  # the first table's variables, constant and copied ones included
+    label_columns: tuple[str, ...] = ()  # of cells: those that could be chosen for the conditions
 
     def noting(self, *notes: Note | None) -> Self:
         return replace(self, notes=(*self.notes, *filter(None, notes)))

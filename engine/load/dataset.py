@@ -15,7 +15,12 @@ from engine.io.cytometry.exported_tables import tidy_channels
 from engine.io.cytometry.fcs import is_fcs
 from engine.io.cytometry.reader import read_cytometry
 from engine.io.measurements.assemble import KIND_NAMES, Assembly
-from engine.io.measurements.conditions import OBSERVATION, likely_column, with_conditions
+from engine.io.measurements.conditions import (
+    OBSERVATION,
+    label_columns,
+    likely_column,
+    with_conditions,
+)
 from engine.io.measurements.wide import Tidy
 from engine.io.tables.column_roles import GROUPING
 from engine.load.sources import (
@@ -116,6 +121,7 @@ def _from_tables(
         tables[0].orientation,
         time_scale=assembly.time_scale() if kind == "series" else TimeScale(),
         columns=tables[0].variables,
+        label_columns=label_columns(tables) if kind == "snapshots" else (),
     )
     tables.clear()
     kept = set(map(name_key, data.variables)) if choices.keep else set()

@@ -19,6 +19,7 @@ from engine.data.snapshots import Snapshots
 from engine.data.summary import left_out_lines, time_lines
 from engine.load.inputs import Inputs
 from engine.names import counted
+from engine.notes import with_code
 from gui.data.review import Review
 from gui.session.session import Session
 from gui.shell.commands import Commands
@@ -85,6 +86,7 @@ class ReadingTab(QScrollArea):
             for option, question in QUESTIONS.items()
             if option not in ("kind", "orientation")
         }
+        self.condition = narrow_combo([])
         self.transform = narrow_combo(get_args(TransformChoice))
         self.samples = LoadedRow("Load…", commands["load_samples"])
         self.group_button = tool_button("Group…", action=commands["group_files"])
@@ -107,6 +109,7 @@ class ReadingTab(QScrollArea):
             option: self._add_row(QUESTIONS[option].label, box)
             for option, box in self.answers.items()
         }
+        self._condition_row = self._add_row("Conditions", self.condition)
         self._add_row("Scale", self.transform)
         self._column.addWidget(self.scale_reason)
         self._add_row("Sample sheet", self.samples)
@@ -149,6 +152,13 @@ class ReadingTab(QScrollArea):
             values = list(QUESTIONS[option].answers.values())
             self._answer_rows[option].setVisible(answer in values)
             box.setCurrentIndex(values.index(answer) if answer in values else 0)
+        taken = (note.values["column"] for note in with_code(dataset.notes, "condition_column"))
+        column = choices.condition or next(taken, None)
+        self.condition.clear()
+        for name in dict.fromkeys((None, column, *dataset.label_columns)):
+            self.condition.addItem(name or "automatic", name)
+        self.condition.setCurrentIndex(1 if column else 0)
+        self._condition_row.setVisible(self.condition.count() > 1)
         self._kind_row.setVisible(not inputs.from_fcs)
         self.transform.setCurrentText(inputs.transform)
         self.samples.show_name(choices.samples.name if choices.samples else None)
@@ -184,6 +194,7 @@ class ReadingTab(QScrollArea):
         self.orientation.activated.connect(lambda at: want(orientation=list(ORIENTATIONS)[at]))
         for option, box in self.answers.items():
             box.activated.connect(partial(self._answer, option))
+        self.condition.activated.connect(lambda at: want(condition=self.condition.itemData(at)))
         self.compensate.clicked.connect(lambda on: want(compensate=on))
         self.adjust_size.clicked.connect(lambda on: want(adjust_size=on))
         self.samples.remove.clicked.connect(lambda: want(samples=None))

@@ -12,6 +12,7 @@ from engine.load import measurements
 from engine.load.load import load
 from engine.load.request import LoadRequest
 from tests.io.cytometry.writing import intensities, write_fcs
+from tests.io.measurements.test_quantifiers import assert_holds, random_counts, save_all
 
 DESIGN = "condition,target,effect\ndrug,Mek,inhibits\n"
 
@@ -170,3 +171,24 @@ def test_names_are_never_taken_for_markup(searching, window):
         if label.text() and label.textFormat() == Qt.TextFormat.AutoText
     ]
     assert guessing == []
+
+
+def test_the_column_of_conditions_is_asked_about_and_can_be_changed(user, window, tmp_path):
+    values = np.random.default_rng(0).lognormal(4, 1, (240, 3)).round(2)
+    rows = (f"{a},{b},{c},d{n % 2},g{n % 3},t{n % 4}\n" for n, (a, b, c) in enumerate(values))
+    user.drop(write(tmp_path, "cells.csv", "A,B,C,drug,genotype,tissue\n" + "".join(rows)))
+    user.answer("drug")
+    user.settle()
+    assert window.session.inputs.dataset.data.conditions == ("d0", "d1")
+    assert window.dataset.reading.condition.currentText() == "drug"
+    user.pick(window.dataset.reading.condition, "tissue")
+    user.settle()
+    assert window.session.inputs.dataset.data.conditions == ("t0", "t1", "t2", "t3")
+
+
+def test_a_dropped_folder_of_samples_folders_is_one_dataset(user, window, tmp_path):
+    counts = random_counts(0)
+    save_all(tmp_path / "quants", counts, "{}/quant.sf")
+    user.drop(tmp_path / "quants")
+    assert_holds(window.session.inputs.dataset, counts)
+    assert window.windowTitle().startswith("8 files in quants")

@@ -11,6 +11,7 @@ from engine.arrays import Bools
 from engine.data.dataset import AmbiguousConditionError, LeftOut
 from engine.errors import InputError
 from engine.io.measurements.wide import Tidy
+from engine.io.tables.column_roles import role
 from engine.io.tables.table import Labels, Table, crossed
 from engine.names import listed, name_key, nearest_hint
 from engine.notes import Note
@@ -76,6 +77,19 @@ def likely_column(tables: Sequence[Tidy]) -> str | None:
         }
         found.add(plausible(columns, tidy.sheet.place))
     return found.pop() if len(found) == 1 else None
+
+
+def label_columns(tables: Sequence[Tidy]) -> tuple[str, ...]:
+    """Those of text that all tables have, and that are not put to another use."""
+    if any(tidy.samples or tidy.orientation == "rows" for tidy in tables):
+        return ()
+    found = []
+    for tidy in tables:
+        names = [tidy.table.header[at] for at in tidy.table.body]
+        if tidy.table.row_word == OBSERVATION:
+            names += [each.column for each in tidy.left_out]
+        found.append([name for name in names if name and not role(name)] * (not tidy.files))
+    return tuple(name for name in dict.fromkeys(found[0]) if all(name in each for each in found))
 
 
 def without_unlabelled(table: Table, columns: Sequence[int]) -> tuple[Table, Bools]:

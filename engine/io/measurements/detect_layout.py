@@ -27,10 +27,11 @@ def read_tidy(
     sheet: Sheet, choices: ReadOptions = ReadOptions(), samples: SampleSheet | None = None
 ) -> Tidy:
     keep = set(map(name_key, choices.keep))
+    timed = samples is not None and samples.samples[0].time is not None
     if is_series_matrix(sheet):
-        return read_series_matrix(sheet)
+        return read_series_matrix(sheet, timed)
     if is_gct(sheet):
-        return read_gct(sheet)
+        return read_gct(sheet, timed)
     table = read_table(sheet, is_label)
     if table.body.empty:
         refusal = InputError if sheet.place == sheet.path.name else NoMeasurementsError

@@ -106,8 +106,11 @@ def test_geo_gives_two_courses_and_says_where_the_times_are_from(read, text):
     assert dataset.notes[0].startswith("Times are from")
 
 
-def test_a_geo_sample_without_a_time_is_left_out_and_named(read):
-    dataset = read(geo(ARRAYS[:5], ("time", ["0h", "pool", "1h", "2h", "8h"])))
+def test_a_geo_sample_without_a_time_is_left_out_unless_a_sheet_gives_one(write):
+    path = write(geo(ARRAYS[:5], ("time", ["0h", "pool", "1h", "2h", "8h"])))
+    sheet = write("sample,time\n" + "".join(f"array {at},{at}h\n" for at in range(5)), "sheet.csv")
+    assert hours(read_dataset([path, sheet])) == [[0, 1, 2, 3, 4]]
+    dataset = read_dataset([path])
     assert hours(dataset) == [[0, 1, 2, 8]]
     assert [each.column for each in dataset.left_out] == ["GSM1"]
 

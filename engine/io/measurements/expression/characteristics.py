@@ -46,10 +46,11 @@ def described(
     names: Sequence[str],
     titles: Sequence[str],
     traits: Traits,
+    timed_by_sheet: bool,
 ) -> Tidy:
     """`values`: (samples, rows of the table). A sample sheet may go by `names` or by `titles`."""
     traits = {key: texts for key, texts in traits.items() if len(set(texts)) > 1}
-    times = _best_times(titles, traits)
+    times = None if timed_by_sheet else _best_times(titles, traits)
     factors = {key: texts for key, texts in traits.items() if not _TIMED.fullmatch(key)}
     labels: dict[str, Sequence[str]] = {"sample": names}
     timed, left_out = np.arange(len(names)), []
@@ -70,7 +71,9 @@ def described(
         text += "".join(f', where "{word}" is taken for 0' for word in times.at_start)
         table = replace(table, notes=(*table.notes, Note("time_source", f"{text}.")))
     # Factors that differ for every sample, such as a barcode, group nothing.
-    elif groups := [texts for texts in factors.values() if 2 * len(set(texts)) <= len(texts)]:
+    elif not timed_by_sheet and (
+        groups := [t for t in factors.values() if 2 * len(set(t)) <= len(t)]
+    ):
         labels["condition"] = _joined(groups, "other")
     tidy = by_samples(table, genes, values[timed], labels, left_out)
     return replace(tidy, aliases=tuple((titles[at],) for at in timed))

@@ -23,7 +23,8 @@ def is_gct(sheet: Sheet) -> bool:
     return next(sheet.rows(), [])[:1] == ["#1.3"]
 
 
-def read_gct(sheet: Sheet) -> Tidy:
+def read_gct(sheet: Sheet, timed: bool) -> Tidy:
+    """`timed`: a sample sheet will give the times."""
     unfit = InputError(
         f"{sheet.place}: the sizes in the second line do not fit the table, or the file is cut "
         "short. Export it again."
@@ -58,6 +59,6 @@ def read_gct(sheet: Sheet) -> Tidy:
         raise unfit
     table, at = with_gene_names(table)
     names = header[first:end]
-    tidy = described(table, at, np.array(columns), names, names, traits)
+    tidy = described(table, at, np.array(columns), names, names, traits, timed)
     unused = [LeftOut(header[i], DESCRIBES_GENES) for i in range(first) if i != at]
     return replace(tidy, left_out=(*tidy.left_out, *unused))

@@ -22,7 +22,8 @@ def is_series_matrix(sheet: Sheet) -> bool:
     )
 
 
-def read_series_matrix(sheet: Sheet) -> Tidy:
+def read_series_matrix(sheet: Sheet, timed: bool) -> Tidy:
+    """`timed`: a sample sheet will give the times."""
     table, above = _read_parts(sheet)
     accessions = list(table.header[1:])
     columns = [table.numbers(at) for at in range(1, len(table.header))]
@@ -31,7 +32,7 @@ def read_series_matrix(sheet: Sheet) -> Tidy:
     width = len(table.header)
     rows = [(row + [""] * width)[:width] for row in above if row]
     titles = next((row[1:] for row in rows if row[0] == "!Sample_title"), accessions)
-    return described(table, 0, np.array(columns), accessions, titles, _characteristics(rows))
+    return described(table, 0, np.array(columns), accessions, titles, _characteristics(rows), timed)
 
 
 def _read_parts(sheet: Sheet) -> tuple[Table, list[list[str]]]:
