@@ -1,6 +1,7 @@
 """Which of the given files, and of their sheets, hold measurements."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -85,9 +86,20 @@ def list_files(paths: Sequence[Path]) -> tuple[list[Path], list[Note]]:
 
 def sample_folders(folder: Path) -> list[Path]:
     """The samples' files, if each has a folder in this one, and no data lie in this one itself."""
-    with reading(folder):
+    if _holds_values(folder):
+        return []
+    found = samples_below(folder)
+    # A stray list of counts must not stand for a folder of experiments.
+    others = {each for each in folder.iterdir() if each.is_dir()} if found else set()
+    others -= {parent for path in found for parent in path.parents}
+    return found if len(found) > sum(map(_holds_values, others)) else []
+
+
+def _holds_values(folder: Path) -> bool:
+    with suppress(OSError):  # `list_files` tells of a folder that cannot be opened
         inside = one_for_each_sample(list(filter(may_hold_data, _files_in(folder))))
-    return [] if any(map(_has_values, inside)) else samples_below(folder)
+        return any(map(_has_values, inside))
+    return False
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -157,30 +169,41 @@ def read_tables(
             cells.append(read_mtx(path, progress))
         elif first_bytes(path) != HDF5_START:
             sheets = read_sheets(path, progress)
-        elif _is_matrix(path) and (matrix := read_h5(path, progress)):
-            cells.append(matrix)
         else:
-            tables.append(read_h5ad(path, choices, progress))
+            try:
+                if _is_matrix(path) and (matrix := read_h5(path, progress)):
+                    cells.append(matrix)
+                else:
+                    tables.append(read_h5ad(path, choices, progress))
+            except NoMeasurementsError as error:  # many programs write .h5 files
+                if path in named:
+                    raise
+                notes.append(_skipped(path.name, path, "it holds no measurements"))
+                refusals.append(str(error))
         for sheet in sheets:
             if companion := _companion(sheet):
                 if companion == "a sample sheet" and not samples:
                     # It lies in a large workbook, and may tell how the other sheets are turned.
                     return read_tables(files, named, replace(choices, samples=path), watcher)
                 if companion != "a sample sheet" or not samples or samples.path != path:
-                    notes.append(_skipped(sheet, f"it is {companion}, not measurements"))
+                    notes.append(
+                        _skipped(sheet.place, path, f"it is {companion}, not measurements")
+                    )
                 refusals.append(_not_measurements(sheet, companion))
             elif sample := read_quantified(sheet):
                 quantified.append(sample)
             elif are_samples and path not in own and path not in named:
                 if not samples or samples.path != path:
-                    notes.append(_skipped(sheet, "it is not one of the samples' own files"))
+                    notes.append(
+                        _skipped(sheet.place, path, "it is not one of the samples' own files")
+                    )
             else:
                 try:
                     tables.append(read_tidy(sheet, choices, samples))
                 except NoMeasurementsError as error:
                     if path in named and len(sheets) == 1:
                         raise
-                    notes.append(_skipped(sheet, "it holds no measurements"))
+                    notes.append(_skipped(sheet.place, path, "it holds no measurements"))
                     refusals.append(str(error))
         widest = max((len(tidy.variables) for tidy in tables), default=0)
         place = f"{path.name} and the files before it"
@@ -223,8 +246,8 @@ def _is_matrix(path: Path) -> bool:
     return is_mtx(path) or path.suffix.lower() in (".h5", ".hdf5")
 
 
-def _skipped(sheet: Sheet, why: str) -> Note:
-    return Note("skipped_table", f"{sheet.place} was skipped: {why}.", file=sheet.path.name)
+def _skipped(place: str, path: Path, why: str) -> Note:
+    return Note("skipped_table", f"{place} was skipped: {why}.", file=path.name)
 
 
 def _not_measurements(sheet: Sheet, companion: str) -> str:

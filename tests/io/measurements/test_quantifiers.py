@@ -217,6 +217,14 @@ def test_a_table_beside_folders_of_samples_is_what_is_read(tmp_path):
     assert_holds(dropped(tmp_path), counts)
 
 
+def test_a_stray_list_of_counts_leaves_folders_of_experiments_apart(tmp_path):
+    counts = random_counts(0)
+    save(tmp_path / "notes" / "tally.txt", htseq(counts["wt_0h"]))
+    for name in ("first", "second"):
+        save(tmp_path / name / "counts.csv", counts.to_csv(index_label="gene"))
+    assert {"first", "second"} <= {source.path.name for source in sources_in([tmp_path])}
+
+
 def test_libraries_of_different_strands_all_give_their_unstranded_counts(tmp_path):
     counts = random_counts(0)
     for at, name in enumerate(counts):

@@ -148,3 +148,7 @@ def test_files_that_do_not_fit_or_are_cut_short_are_refused(tmp_path):
         file["est_counts"] = [1, 2]
     with pytest.raises(InputError, match="neither AnnData nor"):
         dropped(other)
+    matrix.unlink()
+    (tmp_path / "barcodes.tsv").unlink()
+    (tmp_path / "a.csv").write_text("time,a,b\n0,1,2\n1,5,3\n")
+    assert "other.h5 was skipped" in dropped(tmp_path).notes[0]

@@ -56,10 +56,10 @@ def samples_below(folder: Path) -> list[Path]:
 
     None if one holds several, and so is an experiment of its own.
     """
-    found = [
-        path for path in islice(_below(folder, MAX_DEPTH), MAX_ENTRIES) if path.parent != folder
-    ]
-    found = one_for_each_sample(list(filter(is_sample_file, found)))
+    entries = list(islice(_below(folder, MAX_DEPTH), MAX_ENTRIES))
+    if len(entries) == MAX_ENTRIES:  # better none than only some of the samples
+        return []
+    found = one_for_each_sample([p for p in entries if p.parent != folder and is_sample_file(p)])
     if len({path.parent for path in found}) < len(found):
         return []
     return sorted(found, key=lambda path: natural_order(str(path)))

@@ -15,7 +15,7 @@ from engine.errors import InputError
 from engine.io.measurements.genes_in_rows import gene_names, with_gene_names
 from engine.io.measurements.h5ad import read_matrix
 from engine.io.measurements.hdf5_trial import survives
-from engine.io.measurements.wide import Tidy
+from engine.io.measurements.wide import NoMeasurementsError, Tidy
 from engine.io.tables import limits
 from engine.io.tables.column_roles import GENE
 from engine.io.tables.open import reading
@@ -139,22 +139,24 @@ def read_h5(path: Path, progress: Progress) -> Counted | None:
     """None if it is AnnData."""
     import h5py
 
-    damaged = InputError(
+    problem = (
         f"{path.name}: this is neither AnnData nor a matrix of Cell Ranger, or it is cut short or "
         "damaged. Open filtered_feature_bc_matrix.h5, or kallisto's abundance.tsv."
     )
     if not survives(path, lambda: progress(0)):
-        raise damaged
+        raise InputError(problem)
     try:
         with h5py.File(path, "r", locking=False) as file:
             if "obs" in file:
                 return None
             groups = [each for each in file.values() if "indptr" in getattr(each, "keys", list)()]
+            if not groups:
+                raise NoMeasurementsError(problem)
             return _read_groups(path, groups)
     except InputError:
         raise
     except Exception:  # h5py raises every kind on damaged and foreign files
-        raise damaged from None
+        raise InputError(problem) from None
 
 
 def _read_groups(path: Path, groups: Sequence[Any]) -> Counted:
