@@ -161,9 +161,9 @@ def _read(matrix: Any, obs: Any, genes: Any, sheet: Worksheet, choices: ReadOpti
     table, left_out = _labels(obs, sheet, tuple(notes), choices.condition)
     needed = [at for at, name in enumerate(table.header) if role(name) not in (None, "depth")]
     if needed and not choices.condition:
-        table, rows = without_unlabelled(table, needed)
-        if not rows.all():
-            table, values = replace(table, body=table.body[rows]), values[rows]
+        table, kept = without_unlabelled(table, needed)
+        if not kept.all():
+            table, values = replace(table, body=table.body[kept]), values[kept]
     variables = tuple(names[at] for at in chosen)
     yield labelled(table, range(len(table.header)), variables, values, left_out, None)
 

@@ -53,11 +53,11 @@ def described(
     times = None if timed_by_sheet else _best_times(titles, traits)
     factors = {key: texts for key, texts in traits.items() if not _TIMED.fullmatch(key)}
     labels: dict[str, Sequence[str]] = {"sample": names}
-    timed, left_out = np.arange(len(names)), []
+    timed, left_out = list(range(len(names))), []
     if times:
-        timed = np.flatnonzero(~np.isnan(times.values))
+        timed = [at for at in timed if not np.isnan(times.values[at])]
         reason = "it has no time, which a sample sheet could give"
-        left_out = [LeftOut(names[at], reason) for at in np.flatnonzero(np.isnan(times.values))]
+        left_out = [LeftOut(name, reason) for at, name in enumerate(names) if at not in timed]
         labels = {
             "sample": [names[at] for at in timed],
             "time": [f"{time:.12g}{times.unit}" for time in times.values[timed]],

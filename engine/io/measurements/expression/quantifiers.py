@@ -227,7 +227,8 @@ def _shared_genes(
     table = samples[0].table
     own = table.body[0].to_numpy()
     values = np.empty((len(samples), len(own)))
-    shared, lacking = np.ones(len(own), np.bool_), {}
+    shared = np.ones(len(own), np.bool_)
+    lacking: dict[str, None] = {}
     for at, each in enumerate(samples):
         if np.array_equal(each.table.body[0].to_numpy(), own):
             values[at] = each.values[strand]
