@@ -6,6 +6,7 @@ import pytest
 from engine.data.design import controls_of
 from gui.data.group_dialog import GroupDialog
 from gui.session.stored import read_runs
+from tests.io.cytometry.writing import plate
 from tests.lab import EVENTS, write_tubes
 
 NAMES = ("D1_rest_001", "D1_drug_002", "D2_rest_003", "D2_drug_004", "Unstained")
@@ -121,3 +122,13 @@ def test_matched_control_outlasts_edits_of_the_targets(user, window, folder):
     assert controls_of(window.session.inputs.design) == {condition: control}
     user.pick(tab.control, "none declared")
     assert not controls_of(window.session.inputs.design)
+
+
+def test_wells_of_one_file_are_grouped(user, window, tmp_path):
+    user.drop(plate(tmp_path / "p.fcs", *({"$WELLID": well} for well in ("A01", "A02", "A03"))))
+    dialog = grouping(user, window)
+    assert list(dialog.conditions) == ["A01", "A02", "A03"]
+    dialog.name.textEdited.emit("A02")
+    save(user, window, dialog, tmp_path / "samples.csv")
+    data = window.session.inputs.dataset.data
+    assert data.conditions == ("A02", "A03") and data.has_replicates

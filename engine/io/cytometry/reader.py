@@ -88,7 +88,7 @@ def read_cytometry(
         sizes[:cells] if matching.ways else None,
         replicate_of,
         linear=bool(cells and not is_custom and values[:cells].max() > LARGEST_TRANSFORMED),
-        transformed=samples[0].is_transformed,
+        transformed=max(samples, key=lambda sample: sample.file.events).is_transformed,
     )
     if any(tube.donor for tube in tubes):
         data = replace(data, donors=donors.names, donor_of=donors.of)

@@ -12,7 +12,7 @@ from engine.io.cytometry.channels.panel import Panel
 from engine.io.cytometry.compensation import Compensation, Spillover, spillover_in
 from engine.io.cytometry.data_sets import DataSet
 from engine.io.cytometry.fcs_format.keywords import is_rewritten
-from engine.io.cytometry.processed import spillover_state, transformed_channels
+from engine.io.cytometry.processed import MIN_EVENTS, spillover_state, transformed_channels
 from engine.names import listed
 from engine.notes import Note
 
@@ -37,8 +37,7 @@ class FcsSample:
                 text = "No spillover is recorded, so values are taken as compensated."
                 self._notes = [Note("no_spillover", text)]
         self.panel.check_unmixed(self._compensation.targets.tolist() if self._compensation else ())
-        if is_rewritten(file.keywords):
-            self._find_processing(bool(choices.spillover))
+        self._find_processing(bool(choices.spillover))
 
     @property
     def notes(self) -> list[Note]:
@@ -61,12 +60,17 @@ class FcsSample:
             self._notes = [Note("saved_compensated", text, stored=stored, files=[])]
 
     def _find_processing(self, has_users_matrix: bool) -> None:
-        variables = list(self.panel.variables.values())
+        variables, is_marked = list(self.panel.variables.values()), is_rewritten(self.file.keywords)
+        is_pending = bool(self._compensation and len(self._compensation.targets))
+        # Without R's marks, only a fine detector's small values are sure to be transformed.
+        is_fine = not any(self.file.channels[at].is_coarse for at in variables)
+        if not (is_marked or (is_pending and is_fine and self.file.events >= MIN_EVENTS)):
+            return
         changed = transformed_channels(self.file, self.file.probe(), variables)
         # A few channels may be that dim on a linear scale.
         self.is_transformed = 2 * len(changed) >= len(variables) > 0
-        is_pending = bool(self._compensation and len(self._compensation.targets))
-        self.may_be_compensated = is_pending and not (has_users_matrix or self.is_transformed)
+        if is_marked and is_pending:
+            self.may_be_compensated = not (has_users_matrix or self.is_transformed)
         if not self.is_transformed:
             return
         if is_pending and has_users_matrix:

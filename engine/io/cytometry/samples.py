@@ -10,6 +10,7 @@ from engine.data.snapshots import Tube
 from engine.errors import InputError
 from engine.io.cytometry.compensation import read_spillover
 from engine.io.cytometry.data_sets import DataSet, data_sets
+from engine.io.cytometry.processed import MIN_EVENTS
 from engine.io.cytometry.sample import FcsSample
 from engine.io.measurements.sample_sheet import Sample, SampleSheet, read_samples
 from engine.io.tables.limits import check_files, check_size
@@ -123,8 +124,9 @@ class SampleSet:
                 raise InputError(f'{self.place}: there is no channel or file "{name}". {hint}')
 
     def _check_scales(self) -> None:
-        places = [sample.file.place for sample in self.samples if sample.is_transformed]
-        if 0 < len(places) < len(self.samples):
+        telling = [sample for sample in self.samples if sample.file.events >= MIN_EVENTS]
+        places = [sample.file.place for sample in telling if sample.is_transformed]
+        if 0 < len(places) < len(telling):
             raise InputError(
                 f"{listed(places)}: the values are transformed already, and those of the other "
                 "files are linear. Open files of one kind together."

@@ -7,27 +7,7 @@ from engine.data.read_options import ReadOptions
 from engine.errors import InputError
 from engine.load.dataset import read_dataset
 from engine.notes import with_code
-from tests.io.cytometry.writing import fcs_bytes, intensities, stacked
-
-NAMES = ("FSC-A", "B1-A :: pErk", "R1-A :: pAkt")
-
-
-def write_sets(path, sets, from_first=False):
-    """`sets`: each with its columns, keywords and version."""
-    whole = b""
-    for at, (columns, keywords, version) in enumerate(sets, start=1):
-        origin = len(whole) * from_first
-        step = 0 if at == len(sets) else lambda _, last, origin=origin: origin + last + 1
-        values = stacked(columns).astype("<f4")
-        words = {"$NEXTDATA": step} | keywords
-        whole += fcs_bytes(list(columns), values.tobytes(), len(values), words, version)
-    path.write_bytes(whole)
-    return path
-
-
-def plate(path, *wells):
-    sets = [(intensities(*NAMES, seed=at), words, "3.0") for at, words in enumerate(wells)]
-    return write_sets(path, sets)
+from tests.io.cytometry.writing import WELL, intensities, plate, stacked, write_sets
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -35,7 +15,7 @@ def test_plate_reads_back_as_its_wells(tmp_path, seed):
     rng = np.random.default_rng(seed)
     key = rng.choice(["$WELLID", "WELL ID", "$SMNO", "GTI$SAMPLEID", "other"])
     counts = rng.choice([50, 80], rng.integers(2, 6))
-    wells = [intensities(*NAMES, cells=count, seed=at) for at, count in enumerate(counts)]
+    wells = [intensities(*WELL, cells=count, seed=at) for at, count in enumerate(counts)]
     sets = [(each, {"$SRC": "plate", key: f"B{at}"}, "3.0") for at, each in enumerate(wells, 1)]
     dataset = read_dataset([write_sets(tmp_path / "p.fcs", sets, from_first=seed % 2)])
     data, name = dataset.data, "data set " if key == "other" else "B"
@@ -65,7 +45,7 @@ def test_wells_are_treated_as_files_are(tmp_path):
     ("name", "version"), [("a.LMD", "2.0"), ("a.fcs", "2.0"), ("a.fcs", "3.0")]
 )
 def test_two_forms_of_the_same_events_are_one_sample(tmp_path, name, version):
-    first, second = intensities(*NAMES), intensities("FS", "FL1", "FL2", "FL3", seed=1)
+    first, second = intensities(*WELL), intensities("FS", "FL1", "FL2", "FL3", seed=1)
     dataset = read_dataset(
         [write_sets(tmp_path / name, [(first, {}, version), (second, {}, "3.0")])]
     )

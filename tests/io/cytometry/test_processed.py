@@ -68,3 +68,14 @@ def test_transformed_values_are_neither_compensated_nor_transformed(tmp_path, sc
         read_dataset([path], ReadOptions(spillover=matrix))
     with pytest.raises(InputError, match="other files are linear"):
         read_dataset([path, saved(tmp_path / "b.fcs", dyes(0))])
+
+
+@pytest.mark.parametrize(("extent", "is_transformed"), [(262144, True), (1000, False)])
+def test_small_values_without_a_mark_are_transformed_only_in_a_wide_range(
+    tmp_path, extent, is_transformed
+):
+    values = np.arcsinh(dyes(0) / 150)
+    words = {"SPILL": spillover_keyword(NAMES, SHARES)} | {f"$P{n}R": extent for n in range(1, 5)}
+    path = write_fcs(tmp_path / "a.fcs", dict(zip(NAMES, values.T, strict=True)), words)
+    read = read_dataset([path]).data.values
+    assert np.allclose(read if is_transformed else read @ SHARES, values, atol=1e-5)

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+WELL = ("FSC-A", "B1-A :: pErk", "R1-A :: pAkt")
+
 
 def fcs_bytes(names, data, events, keywords=(), version="3.0", delimiter="/", header=None):
     """`names` may be "detector :: marker". A keyword whose value is None is left out.
@@ -47,3 +49,21 @@ def stacked(columns):
 
 def spillover_keyword(names, shares):
     return ",".join(map(str, [len(names), *names, *np.ravel(shares)]))
+
+
+def write_sets(path, sets, from_first=False):
+    """`sets`: each with its columns, keywords and version."""
+    whole = b""
+    for at, (columns, keywords, version) in enumerate(sets, start=1):
+        origin = len(whole) * from_first
+        step = 0 if at == len(sets) else lambda _, last, origin=origin: origin + last + 1
+        values = stacked(columns).astype("<f4")
+        words = {"$NEXTDATA": step} | keywords
+        whole += fcs_bytes(list(columns), values.tobytes(), len(values), words, version)
+    path.write_bytes(whole)
+    return path
+
+
+def plate(path, *wells):
+    sets = [(intensities(*WELL, seed=at), words, "3.0") for at, words in enumerate(wells)]
+    return write_sets(path, sets)

@@ -58,7 +58,7 @@ def is_rewritten(keywords: Mapping[str, str]) -> bool:
     return (
         keywords.get("transformation", "").lower() in ("applied", "custom")
         or keywords.get("originality", "").lower() == "datamodified"
-        or any(key.startswith("flowcore_") for key in keywords)
+        or any(key.startswith(("flowcore_", "fcsversion")) for key in keywords)
     )
 
 
