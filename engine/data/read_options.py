@@ -72,7 +72,7 @@ QUESTIONS = {
     "same_times": Question(
         "Same times",
         "What are these rows?",
-        "What are the rows that go back in time?",
+        "How should these rows be read?",
         {"Separate series": "series", "Replicates to average": "replicates", "Later days": "days"},
     ),
     "decimal": Question(

@@ -8,6 +8,7 @@ from engine.data.dataset import Dataset, LeftOut, match_variable
 from engine.data.preprocess.variable_genes import suggest
 from engine.data.quality.artefacts import find_flaws
 from engine.data.quality.checks import uninformative_columns
+from engine.data.quality.sums import computed_columns
 from engine.data.read_options import ReadOptions, TimeScale, Watcher
 from engine.data.summary import donor_notes
 from engine.errors import InputError
@@ -93,7 +94,7 @@ def _from_tables(
     if choices.condition:
         tables[:], said = with_conditions(tables, choices.condition)
         notes = [*notes, *said]
-    assembly = Assembly(tables)
+    assembly = Assembly(tables, choices)
     kind = choices.kind
     if kind is None and all(t.files and t.table.row_word == OBSERVATION for t in tables):
         kind, text = "snapshots", "Taken for single cells, since each barcode is a cell."
@@ -104,7 +105,7 @@ def _from_tables(
         reason = Note("kind_chosen", f"Taken for {KIND_NAMES[kind]}, as you asked.", kind=kind)
     if kind == "snapshots" and (column := likely_column(tables)):
         tables[:], said = with_conditions(tables, column)
-        assembly, notes = Assembly(tables), [*notes, *said]
+        assembly, notes = Assembly(tables, choices), [*notes, *said]
     data = assembly.time_series() if kind == "series" else assembly.snapshots()
     left_out = tuple({name_key(each.column): each for each in assembly.left_out}.values())
     hint = 'If "{}" holds the conditions, rename that column to "condition", or use --condition.'
@@ -133,6 +134,7 @@ def _from_tables(
 
 def _checked(dataset: Dataset, choices: ReadOptions) -> Dataset:
     dataset = _without_uninformative(dataset, set(map(name_key, choices.keep)))
+    dataset = _without_sums(dataset, set(map(name_key, choices.keep)))
     dataset = dataset.noting(*donor_notes(dataset.data))
     if suggestion := suggest(dataset.data):
         dataset = replace(dataset, suggested=suggestion[0]).noting(suggestion[1])
@@ -152,6 +154,14 @@ def _without_uninformative(dataset: Dataset, keep: Collection[str]) -> Dataset:
             "variables or more, each measured in many cells or at several times."
         )
     return replace(dataset, data=data.select(kept) if dropped else data, left_out=unused)
+
+
+def _without_sums(dataset: Dataset, keep: Collection[str]) -> Dataset:
+    dropped, notes = computed_columns(dataset.data, keep)
+    if names := {each.column for each in dropped}:
+        data = dataset.data.select([name for name in dataset.data.variables if name not in names])
+        dataset = replace(dataset, data=data, left_out=(*dataset.left_out, *dropped))
+    return dataset.noting(*notes)
 
 
 def _causes(unused: Sequence[LeftOut]) -> str:

@@ -145,13 +145,13 @@ class ReadingTab(QScrollArea):
         self.reason.setText(dataset.kind_reason)
         self.orientation.setCurrentText(ORIENTATIONS[dataset.orientation or "columns"])
         self._orientation_row.setVisible(dataset.orientation is not None)
-        for option, box in self.answers.items():
+        for option, combo in self.answers.items():
             # A reader that settled the question by itself says so in a note.
             taken = (note.values[option] for note in dataset.notes if option in note.values)
             answer = getattr(choices, option) or next(taken, None)
             values = list(QUESTIONS[option].answers.values())
             self._answer_rows[option].setVisible(answer in values)
-            box.setCurrentIndex(values.index(answer) if answer in values else 0)
+            combo.setCurrentIndex(values.index(answer) if answer in values else 0)
         taken = (note.values["column"] for note in with_code(dataset.notes, "condition_column"))
         column = choices.condition or next(taken, None)
         self.condition.clear()

@@ -30,6 +30,7 @@ MIN_LEVELS_FOR_COPY = 7
 PROBE_ROWS, MIN_PROBE_ROWS, PROBE_VALUES = 2000, 100, 4_000_000
 MAX_COMPARED = 512  # columns, pair by pair
 PROJECTED_NEIGHBOURS, PROJECTED_TOLERANCE = 16, 2e-4
+MISSING_MARKS = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999, -999999)
 
 
 def check_experiment(experiment: Experiment) -> tuple[Note, ...]:
@@ -127,6 +128,16 @@ def uninformative_columns(
         if unsettled and not wanted and _is_copy(data.values[:, copy], data.values[:, original]):
             reasons[copy] = f'it is a copy of "{data.variables[original]}"'
     return tuple(LeftOut(data.variables[at], reasons[at]) for at in sorted(reasons))
+
+
+def missing_marks(values: Floats) -> dict[int, float]:
+    """By column, a number such as -999 that stands for "not measured", far below all others."""
+    low = np.fmin.reduce(values)
+    return {
+        int(at): float(low[at])
+        for at in np.flatnonzero(np.isin(low, MISSING_MARKS))
+        if not ((values[:, at] > low[at]) & (values[:, at] < low[at] / 10)).any()
+    }
 
 
 def _suspected_copies(values: Floats, columns: list[int]) -> list[tuple[int, int]]:

@@ -1,14 +1,15 @@
 """Telling cells from time series, and joining tidy tables into either."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import reduce
+from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.dataset import AmbiguousKindError, Kind, LeftOut
+from engine.data.dataset import AmbiguousError, AmbiguousKindError, Kind, LeftOut
 from engine.data.preprocess.sequencing_depth import (
     FAILED_SHARE,
     MIN_GENES_FOR_DEPTH,
@@ -17,21 +18,36 @@ from engine.data.preprocess.sequencing_depth import (
     failed_libraries,
     may_be_counts,
 )
-from engine.data.read_options import TimeScale
+from engine.data.quality.checks import missing_marks
+from engine.data.read_options import ReadOptions, TimeScale
 from engine.data.series import Series
 from engine.data.snapshots import Snapshots
 from engine.errors import InputError
-from engine.io.measurements.group_series import are_courses, separating_factors, shared_starts
+from engine.io.measurements.courses.group_series import Courses, are_courses, shared_starts
+from engine.io.measurements.courses.guess_kind import (
+    CELLS_PER_TIME,
+    MAX_TIMED_CONDITIONS,
+    PROBE_ROWS,
+    ROUGH,
+    VERY_SMOOTH,
+    Verdict,
+    smoothness,
+    timed_kind,
+)
+from engine.io.measurements.courses.settings import constant_in_series, few_valued
 from engine.io.measurements.wide import Tidy
-from engine.io.tables.column_roles import DONOR, GROUP, REPLICATE, SAMPLE
+from engine.io.tables.cell_values import header_unit
+from engine.io.tables.column_roles import DONOR, GROUP, INSTRUMENT, REPLICATE, SAMPLE, role
 from engine.io.tables.sample_names import NAMED_DONORS, donors_in_names
 from engine.io.tables.table import Labels, crossed, merge_labels
 from engine.names import keyed_names, listed, name_key, natural_order
 from engine.notes import Note
 
 CELLS_WITHOUT_TIME = 100  # rows in a sample from which they are taken for cells
-CELLS_DESPITE_TIME = 200  # the same, where a time column says otherwise
-MAX_TIMED_CONDITIONS = 24
+MAX_FOLLOWED = (
+    100_000  # rows; among more, courses are only looked for if the first rows suggest any
+)
+MAX_WELLS = 2000  # variables; more are no plate's
 CELLS_IN_TUBE = 10  # on average, at the least
 KIND_NAMES = {"snapshots": "single cells", "series": "time series"}
 
@@ -39,8 +55,10 @@ KIND_NAMES = {"snapshots": "single cells", "series": "time series"}
 class Assembly:
     """Tables that make one dataset. `notes` and `left_out` grow as it is put together."""
 
-    def __init__(self, tables: Sequence[Tidy]) -> None:
-        self.tables = tables
+    def __init__(self, tables: Sequence[Tidy], choices: ReadOptions = ReadOptions()) -> None:
+        self.tables, self.choices = tables, choices
+        self.place = listed([tidy.sheet.place for tidy in tables])
+        self._keep = set(map(name_key, choices.keep))
         self.notes = list(dict.fromkeys(note for tidy in tables for note in tidy.table.notes))
         self.advice: list[Note] = []  # notes of less weight, which come last
         self.left_out = [column for tidy in tables for column in tidy.left_out]
@@ -53,28 +71,61 @@ class Assembly:
 
     def guess_kind(self) -> tuple[Kind, Note]:
         """The kind of data, and a sentence that says why."""
-        samples = len((self.series or self.conditions or self.sheets).names)
-        if any(map(_has_times, self.tables)):
-            if self.series is None and self.rows >= CELLS_DESPITE_TIME * samples:
-                return _taken_for("snapshots", "each sample has hundreds of rows")
-            if self.rows >= CELLS_WITHOUT_TIME * samples * len(np.unique(self._times())):
-                return _taken_for("snapshots", "each time has a hundred rows or more")
-            return _taken_for("series", "the rows have times")
+        kind, why = (
+            self._timed_kind() if any(map(_has_times, self.tables)) else self._untimed_kind()
+        )
+        if kind:
+            return _taken_for(kind, why)
+        raise AmbiguousKindError(f"{self.place}: {why}")
+
+    def _timed_kind(self) -> Verdict:
+        groups, times = self.series or self.conditions or self.sheets, self._times()
+        samples = len(groups.names)
         if self.series:
-            return _taken_for("series", "there is a series column")
+            if self.rows >= CELLS_PER_TIME * samples * len(np.unique(times)):
+                return "snapshots", "each time has a hundred rows or more"
+            return "series", "the rows have times"
+        if self.rows > MAX_FOLLOWED and self._smoothness(groups) < ROUGH:
+            return "snapshots", "each sample has hundreds of rows"
+        courses = Courses(self._named_series(self.replicates), times, None, self.place)
+        with suppress(AmbiguousError):  # it is asked once they are known to be series
+            self._divide(courses)
+        kind, why = timed_kind(
+            self._values[1],
+            courses.series.of,
+            courses.times,
+            samples,
+            slow=(self.time_scale().minutes or 0) >= 1 and not self._is_clock(),
+            spaced=any(map(_parts_by_empty_rows, self.tables)),
+        )
+        return kind, why if kind else f"{why}, so these could be single cells or time series."
+
+    def _smoothness(self, groups: Labels) -> float:
+        """Of the first rows, in the order of the file."""
+        values = self.tables[0].values
+        return smoothness(values, np.arange(min(len(values), PROBE_ROWS)), groups.of, groups.of)
+
+    def _untimed_kind(self) -> Verdict:
+        if self.series:
+            return "series", "there is a series column"
+        may_be_steps = self.rows <= MAX_FOLLOWED and self.tables[0].orientation == "columns"
+        if may_be_steps and self._smoothness(self.conditions or self.sheets) >= VERY_SMOOTH:
+            return None, (
+                "there are no times, but the values change smoothly from row to row, so these "
+                "could be sorted cells or equal steps of a time series."
+            )
         if self.conditions:
-            return _taken_for("snapshots", "the rows have conditions and no times")
+            return "snapshots", "the rows have conditions and no times"
         if max(map(len, self.tables)) >= CELLS_WITHOUT_TIME:
-            return _taken_for("snapshots", "there are many rows and no times")
-        places = listed([tidy.sheet.place for tidy in self.tables])
+            return "snapshots", "there are many rows and no times"
         if self.tables[0].orientation == "rows":
-            raise AmbiguousKindError(
-                f"{places}: the genes are in rows, but the samples have no times. Give a sample "
+            return None, (
+                "the genes are in rows, but the samples have no times. Give a sample "
                 "sheet, or name them as in WT_rep1_30min. Otherwise they could be single cells or "
                 "equal steps of a time series."
             )
-        raise AmbiguousKindError(
-            f"{places}: with {self.rows} rows and neither a time nor a condition column, "
+        return None, (
+            f"with {self.rows} rows and neither a time nor a condition column, "
             "these could be single cells or equal steps of a time series."
         )
 
@@ -103,27 +154,28 @@ class Assembly:
         if within := self.replicates or self.samples or tubes:
             samples = crossed(conditions, within)
             replicate_of = samples.of if len(samples.names) > len(conditions.names) else None
-        data = Snapshots(*self._values(), conditions.names, conditions.of, None, replicate_of)
+        data = Snapshots(*self._measured({}), conditions.names, conditions.of, None, replicate_of)
         if donors := donors or self._named_donors(self.samples, tubes, conditions):
             data = replace(data, donors=donors.names, donor_of=donors.of)
         return replace(data, groups=groups.names, group_of=groups.of) if groups else data
 
     def time_series(self) -> Series:
         if any(map(_has_times, self.tables)):
-            times = self._times()
-            rows, series, controls = shared_starts(self._courses(times), times)
+            courses = self._courses()
+            times, settings = courses.times, self._settings(courses)
+            rows, series, controls = shared_starts(courses.series, times)
             if controls:
                 text = "Sampled only at the first time, and so taken as the start of the series"
                 self._list("shared_start", f"{text} that lack it", controls)
         else:
             series = self._named_series(self.replicates)
-            times, rows = self._steps(series), np.arange(self.rows)
+            times, rows, settings = self._steps(series), np.arange(self.rows), {}
         names = sorted(series.names, key=natural_order)
         rank = {name: at for at, name in enumerate(names)}
         series_of = np.array([rank[name] for name in series.names], np.int64)[series.of]
         if any(tidy.named_times and not tidy.samples for tidy in self.tables):
             self._list("named_times", "Times are from the samples' names. The series", names)
-        variables, values = self._values()
+        variables, values = self._measured(settings)
         order = np.lexsort((times[rows], series_of))
         rows = rows[order]
         failed = np.zeros(len(values), np.bool_)
@@ -180,26 +232,74 @@ class Assembly:
                 series = finer
         return series
 
-    def _courses(self, times: Floats) -> Labels:
-        """The series, with what the other columns of labels add."""
-        series = self._named_series(self.replicates)
+    def _courses(self) -> Courses:
+        """The series, with what anything else in the files adds."""
+        series, times = self._named_series(self.replicates), self._times()
         if not are_courses(series, times) and are_courses(self._named_series(None), times):
             series = self._named_series(None)
             text = "No replicate or donor is followed over time, so they make no series."
             self.notes.append(Note("replicates_unfollowed", text))
+        courses = Courses(series, times, self.choices.same_times, self.place)
+        self._divide(courses)
+        self.notes += courses.notes
+        self.left_out = [each for each in self.left_out if each.column not in courses.columns]
+        return courses
+
+    def _divide(self, courses: Courses) -> None:
+        minutes = self.time_scale().minutes
+        if self.choices.same_times == "days" and not minutes:
+            raise InputError(
+                f"{self.place}: the times have no unit, so the length of a day is not known. "
+                'Give it in the column\'s name, as in "time (h)".'
+            )
+        may_wrap = self._is_clock() or self.choices.same_times == "days"
+        day = 1440 / minutes if minutes and may_wrap else None
+        numbers = few_valued(*self._values, self._keep)
+        courses.divide(self._factors, numbers, self.series is not None, day)
+
+    def _is_clock(self) -> bool:
+        return all(
+            tidy.time_column is not None and tidy.table.is_clock(tidy.time_column)
+            for tidy in self.tables
+        )
+
+    @cached_property
+    def _factors(self) -> dict[str, Labels]:
+        """Every column of labels, of the tables or of their sample sheet."""
+        each = [_label_columns(tidy) for tidy in self.tables]
+        names = {name_key(name): name for columns in reversed(each) for name in columns}
+        keyed = [{name_key(name): labels for name, labels in own.items()} for own in each]
         factors = {
-            name: labels
-            for name in self.tables[0].factors
-            if all(name in tidy.factors for tidy in self.tables)
-            and (labels := self._labels([tidy.factors[name] for tidy in self.tables]))
+            name: self._labels([own.get(key) for own in keyed]) for key, name in names.items()
         }
-        if separating := separating_factors(series, times, factors):
-            parts = [factors[name] for name in separating] + [series] * (len(series.names) > 1)
-            series = reduce(crossed, parts)
-            self.left_out = [each for each in self.left_out if each.column not in separating]
-            text = f"Series are told apart by {listed(separating)}."
-            self.notes.append(Note("series_columns", text, columns=separating))
-        return series
+        factors = {"replicate": self.replicates, **factors, "file": self.sheets}
+        return {name: labels for name, labels in factors.items() if labels and labels.names[1:]}
+
+    def _settings(self, courses: Courses) -> dict[str, str | None]:
+        """The columns of numbers that describe the series, with the reason to tell the user."""
+        constant = constant_in_series(few_valued(*self._values, self._keep), courses.series)
+        reasons: dict[str, str | None] = dict.fromkeys(constant, "it is constant in each series")
+        return reasons | dict.fromkeys(courses.columns)
+
+    def _measured(self, unwanted: Mapping[str, str | None]) -> tuple[tuple[str, ...], Floats]:
+        """The variables and their values, without what an instrument adds to them."""
+        variables, values = self._values
+        if len(variables) <= MAX_WELLS:
+            own = (name for name in variables if INSTRUMENT.fullmatch(name_key(name)))
+            unwanted = {**dict.fromkeys(own, "it is the instrument's own record"), **unwanted}
+        dropped = {n: why for n, why in unwanted.items() if name_key(n) not in self._keep}
+        if not dropped.keys().isdisjoint(variables):
+            self.left_out += [LeftOut(name, why) for name, why in dropped.items() if why]
+            kept = [at for at, name in enumerate(variables) if name not in dropped]
+            variables, values = tuple(variables[at] for at in kept), values[:, kept]
+        if marks := missing_marks(values):
+            values = values.copy()  # they may be the user's own array
+            for at, mark in marks.items():
+                values[values[:, at] == mark, at] = np.nan
+            shown = listed([f"{mark:g}" for mark in sorted(set(marks.values()))])
+            text = f"{shown}, far below all other values, is taken as not measured in"
+            self._list("missing_marks", text, [variables[at] for at in marks])
+        return variables, values
 
     def _files(self) -> Labels:
         """Each table is a group of its own, unless a series runs across them."""
@@ -233,6 +333,7 @@ class Assembly:
             names += column.names
         return merge_labels(Labels(tuple(names), np.concatenate(codes)))
 
+    @cached_property
     def _values(self) -> tuple[tuple[str, ...], Floats]:
         """The variables that every table has, spelled and ordered as in the first."""
         if all(tidy.variables == self.tables[0].variables for tidy in self.tables):
@@ -329,6 +430,8 @@ class Assembly:
         for tidy in self.tables:
             if (at := tidy.time_column) is not None:
                 few = min(MAX_TIMED_CONDITIONS, len(tidy) // 2)
+                if (header_unit(tidy.table.header[at]) or 0) >= 1:  # no cytometer counts in these
+                    few = max(few, len(tidy) // CELLS_IN_TUBE)
                 is_course = 0 < tidy.table.body[at].nunique() <= few
                 columns.append(tidy.table.labels(at) if is_course else None)
                 if not is_course:
@@ -376,7 +479,9 @@ class Assembly:
         else:
             values, how = means, "averaged"
         text = f"Rows with the same series and time were taken as replicates and {how}"
-        self._list("replicates_joined", text, _places(data, repeated))
+        places = _places(data, repeated)
+        text = f"{text}: {listed(places)}."
+        self.notes.append(Note("replicates_joined", text, names=places, same_times="replicates"))
         return Series(
             data.variables, values, data.names, data.series_of[starts], data.times[starts], depths
         )
@@ -392,6 +497,32 @@ def _places(data: Series, rows: Ints) -> list[str]:
 
 def _has_times(tidy: Tidy) -> bool:
     return tidy.time_column is not None or tidy.named_times is not None
+
+
+def _label_columns(tidy: Tidy) -> dict[str, Labels]:
+    """Those of the table that have no other use, and those of its sample sheet."""
+    table, columns = tidy.table, {}
+    for at in table.body:
+        name, cells = table.header[at] or f"column {at + 1}", table.body[at]
+        is_used = at in (tidy.time_column, tidy.depth_column) or role(name) in (
+            "condition",
+            "series",
+        )
+        is_numeric = cells.dtype.kind != "O"
+        # Many labels that are each a row's own, such as barcodes, would only take time.
+        if is_used or ((is_numeric or len(cells) > PROBE_ROWS) and cells.is_unique):
+            continue
+        texts, codes = table.filled_labels(at)
+        columns[name] = Labels(tuple(f"{name} {t}" for t in texts) if is_numeric else texts, codes)
+    return {**columns, **tidy.factors}
+
+
+def _parts_by_empty_rows(tidy: Tidy) -> bool:
+    """Whether there is an empty row wherever the time goes back, as GeneNetWeaver writes."""
+    if tidy.time_column is None:
+        return False
+    falls = np.diff(tidy.table.times(tidy.time_column)[0]) < 0
+    return bool(falls.any() and (np.diff(tidy.table.body.index)[falls] > 1).all())
 
 
 def _spells_units(tidy: Tidy) -> bool:

@@ -1,6 +1,7 @@
 """Which way round a table is: wide or long, with its variables in columns or in rows."""
 
 import re
+from dataclasses import replace
 
 from engine.data.dataset import AmbiguousOrientationError
 from engine.data.read_options import ReadOptions
@@ -10,10 +11,13 @@ from engine.io.measurements.expression.genome import has_genome_in_rows
 from engine.io.measurements.expression.geo import is_series_matrix, read_series_matrix
 from engine.io.measurements.genes_in_rows import GENE_ID, read_transposed
 from engine.io.measurements.long import gene_column, read_long
+from engine.io.measurements.midas import as_tidy, is_midas
+from engine.io.measurements.plate_readers import refuse_report, refuse_several_reads
 from engine.io.measurements.sample_sheet import SampleSheet
 from engine.io.measurements.wide import NoMeasurementsError, Tidy, read_wide
-from engine.io.tables.cell_values import is_number, parse_minutes
+from engine.io.tables.cell_values import DECIMAL_MARKS, is_number, parse_minutes
 from engine.io.tables.column_roles import GENE, is_label, role
+from engine.io.tables.delimited import DelimitedSheet
 from engine.io.tables.sample_names import times_in_names
 from engine.io.tables.sheet import TOP_ROWS, Sheet
 from engine.io.tables.table import Table, read_table
@@ -32,12 +36,20 @@ def read_tidy(
         return read_series_matrix(sheet, timed)
     if is_gct(sheet):
         return read_gct(sheet, timed)
-    table = read_table(sheet, is_label)
+    refuse_report(sheet)
+    if isinstance(sheet, DelimitedSheet):
+        sheet.settle_decimal(choices.decimal)
+    elif choices.decimal and not sheet.decimal:
+        sheet.decimal = DECIMAL_MARKS[choices.decimal]
+    table = replace(read_table(sheet, is_label), choices=choices)
     if table.body.empty:
         refusal = InputError if sheet.place == sheet.path.name else NoMeasurementsError
         raise refusal(
             f"{sheet.place}: there are no rows of values below the header. Export it again."
         )
+    refuse_several_reads(table)
+    if is_midas(table):
+        return read_wide(as_tidy(table), keep)
     if (genes := gene_column(table)) is not None:
         return read_long(table, genes)
     if choices.orientation == "rows" or (not choices.orientation and _in_rows(table, samples)):

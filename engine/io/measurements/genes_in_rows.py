@@ -81,7 +81,8 @@ def read_transposed(table: Table, keep: Collection[str], described: bool) -> Tid
     labels = {"sample": names, **labels}
     described_by = {name: [row[at] for at in names] for name, row in labels.items()}
     matrix = np.stack([columns[at] for at in names])
-    if len(table.body) > LARGEST_PANEL and _has_thousands_points(matrix):
+    is_open = table.choices.decimal != "point"
+    if is_open and len(table.body) > LARGEST_PANEL and _has_thousands_points(matrix):
         raise InputError(
             f"{table.sheet.place}: these look like counts with a point between the thousands, as "
             "in 2.304. Save them without thousands separators."
@@ -105,7 +106,7 @@ def by_samples(
         table, values = shorter, values[:, table.body.index.isin(shorter.body.index)]
     body = pd.DataFrame(dict(enumerate(labels.values())), dtype=object)
     body.index += 1
-    samples = Table(table.sheet, tuple(labels), body, table.notes, row_word="sample")
+    samples = Table(table.sheet, tuple(labels), body, table.notes, "sample", table.choices)
     return labelled(samples, range(len(labels)), gene_names(table, genes), values, left_out, "rows")
 
 

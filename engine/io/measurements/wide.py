@@ -1,7 +1,7 @@
 """Tidy tables: a row for each cell or time point, and a column for each variable."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from engine.data.snapshots import Snapshots
 from engine.errors import InputError
 from engine.io.tables.cell_values import is_number, is_time_header
 from engine.io.tables.column_roles import (
+    DATE,
     DONOR,
     GROUP,
     GROUPING,
@@ -116,15 +117,18 @@ class Tidy:
 def read_wide(table: Table, keep: Collection[str]) -> Tidy:
     """`keep` has the keys of columns that are variables whatever their names suggest."""
     _check_header(table)
+    table = _without_unread_end(table)
     roles: set[str] = set()
+    time = _time_column(table, range(len(table.header)))
     variables: dict[str, Floats] = {}
     labels, left_out = [], []
     for column, name in enumerate(table.header):
         use, shown = role(name), name or f"column {column + 1}"
         if name_key(shown) in keep and (values := table.numbers(column)) is not None:
             variables[shown] = values
-        elif use in roles:
+        elif use in roles or (use == "time" and column != time):
             left_out.append(LeftOut(name, f"it is a second {use} column"))
+            labels += [column] * (use == "time")
         elif use:
             roles.add(use)
             labels.append(column)
@@ -180,7 +184,7 @@ def labelled(
         orientation,
         table.labels(roles["condition"]) if "condition" in roles else None,
         table.labels(roles["series"]) if "series" in roles else None,
-        roles.get("time"),
+        _time_column(table, columns),
         roles.get("depth"),
         samples[0] if samples else None,
         factors={
@@ -253,6 +257,27 @@ def _check_header(table: Table) -> None:
                 f'{place}: columns {first + 1} and {column + 1} are both called "{name}". '
                 "Rename or delete one of them."
             )
+
+
+def _time_column(table: Table, columns: Iterable[int]) -> int | None:
+    """The first that varies. Days come last, since they may be those of repeated experiments."""
+    found = [at for at in columns if is_time_header(table.header[at])]
+    if len(found) > 1:
+        is_day = {at: bool(DATE.fullmatch(name_key(table.header[at]))) for at in found}
+        distinct = {at: table.body[at].nunique() for at in found}
+        # Days that tell as much as the other column do not start again at midnight.
+        rows = len(table.body[found].drop_duplicates())
+        found.sort(key=lambda at: (distinct[at] < 2, distinct[at] < rows, is_day[at]))
+    return found[0] if found else None
+
+
+def _without_unread_end(table: Table) -> Table:
+    """A plate reader that is stopped early fills its table with empty rows at 0:00:00."""
+    body = table.body
+    end = len(body)
+    while end > 1 and body.iloc[end - 1].dropna().tolist() in (["0:00:00"], ["00:00:00"]):
+        end -= 1
+    return replace(table, body=body.iloc[:end]) if end < len(body) else table
 
 
 def _side_by_side(columns: Sequence[Floats]) -> Floats:

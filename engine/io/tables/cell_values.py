@@ -1,12 +1,24 @@
 """Numbers and times as people and spreadsheets spell them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from itertools import zip_longest
 
 MISSING = ("", "NA", "N/A", "na", "n/a", "NaN", "nan", "NAN", "#N/A", "<NA>", "NULL", "null")
+DECIMAL_MARKS = {"point": ".", "comma": ","}
+# What instruments and spreadsheets write in place of a number that they could not give.
+FAILED_READING = re.compile(
+    r"ove?r(fl(o?w)?|load|[ -]?range)?|under(flow|[ -]?range)?|#?sat(urated)?|invalid|err(or)?"
+    r"|missed|masked?|failed|(range|path|limits?)\?|oor ?[<>]?|out of range|undet(ermined|\.)?"
+    r"|no c[tq]|[?*#]{2,}|#(div/0!|value!|num!|ref!|null!|name\?|nv|wert!|zahl!|low|high)",
+    re.I,
+)
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,' ]\d{3})+(\.\d+)?")
+_MARKED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_HEADER_ROWS = 10
 _TYPOGRAPHY = str.maketrans("−’\xa0\u202f－．，", "-'  -.,")
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
@@ -34,6 +46,22 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
     return None if lead == 0 else "." if lead > 0 else ","
 
 
+def thousands_among_counts(rows: Sequence[Sequence[str]]) -> str | None:
+    """A cell such as 1.478 whose neighbours are whole numbers such as 836, if there is one."""
+    marked: list[str] = []
+    whole: list[int] = []
+    for cells in zip_longest(*rows, fillvalue=""):
+        if not any(map(is_time_header, cells[:_HEADER_ROWS])):
+            marked += [cell for cell in map(str.strip, cells) if _MARKED.fullmatch(cell)]
+            numbers = [int(cell) for cell in cells if cell.strip().isdecimal()]
+            # A column that labels or counts the rows has few values, or rising ones.
+            is_label = numbers == sorted(numbers) or 3 * len(set(numbers)) <= len(numbers)
+            whole += [] if is_label and len(numbers) > 2 else numbers
+    larger = sum(number >= 30 for number in whole)  # than most numbers with decimals
+    is_mixed = larger >= max(2, len(marked) / 50) and sum(n >= 1000 for n in whole) <= larger / 20
+    return marked[0] if marked and is_mixed else None
+
+
 _MINUTES_IN = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1 / 60),
     **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 1.0),
@@ -44,7 +72,17 @@ _MINUTES_IN = {
 UNITS = "|".join(sorted(_MINUTES_IN, key=len, reverse=True))
 _PART = re.compile(rf"(\d+(?:[.,]\d+)?)\s*({UNITS})\.?\s*")
 _STOPWATCH = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
-_HEADER = re.compile(rf"time(?:[ _.-]?points?)?[ _.(\[/-]*(?:in )?({UNITS})?[)\].]?")
+CLOCK = re.compile(
+    r"(?:(?P<days>\d+)[. ](?=\d+:\d\d:))?(?P<first>\d+):(?P<second>[0-5]\d)"
+    r"(?::(?P<third>[0-5]\d(?:[.,]\d+)?))? ?(?P<half>[ap]m)?",
+    re.I,
+)
+_HEADER = re.compile(
+    r"(?:(?:elapsed|relative|kinetic|clock)[ _.-]?time|elapsed"
+    r"|time(?:[ _.-]?(?:points?|stamp|elapsed))?"
+    r"|time of day|date ?time|t(?= ?[(\[]\w+[)\]]))"
+    rf"[ _.(\[/-]*(?:in )?(?:({UNITS})|(h?h:mm(?::ss)?|m?m:ss))?[)\].]?"
+)
 _UNIT_FIRST = re.compile(r"(day|hour|week)[ _]?(\d+(?:\.\d+)?)")
 
 
@@ -61,6 +99,38 @@ def parse_minutes(text: str) -> float | None:
     parts = _PART.findall(text)
     # Rounded so that 0.1h and 6min are the same time.
     return sign * round(sum(float(n.replace(",", ".")) * _MINUTES_IN[unit] for n, unit in parts), 9)
+
+
+def clock_minutes(text: str, first: str) -> float | None:
+    """Of `13:30`, `1:30:00 PM` or `1.02:00:00`. `first` is the unit that two fields start with."""
+    if not (match := CLOCK.fullmatch(text)):
+        return None
+    hours, minutes = int(match["first"]), int(match["second"])
+    if match["half"]:
+        hours = hours % 12 + 12 * (match["half"].lower() == "pm")
+    elif not match["third"] and first == "minutes":
+        return hours + minutes / 60
+    seconds = float((match["third"] or "0").replace(",", "."))
+    return 1440 * int(match["days"] or 0) + 60 * hours + minutes + seconds / 60
+
+
+def minutes_since_first(texts: Sequence[str]) -> list[float] | None:
+    """If all are dates, as in `2024-05-01 13:30`."""
+    try:
+        dates = [datetime.fromisoformat(text) for text in texts if text[4:5] == "-"]
+        start = min(dates)
+    except (ValueError, TypeError):
+        return None
+    return (
+        [(date - start).total_seconds() / 60 for date in dates] if dates[len(texts) - 1 :] else None
+    )
+
+
+def header_clock(name: str) -> str | None:
+    """What comes first in a clock's two fields, if the name says so, as `Time (mm:ss)` does."""
+    match = _HEADER.fullmatch(name.lower())
+    stated = (match[1] or match[2] or "") if match else ""
+    return {"h": "hours", "m": "minutes"}.get(stated[:1])
 
 
 def is_time_header(name: str) -> bool:

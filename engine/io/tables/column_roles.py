@@ -31,6 +31,17 @@ TECHNICAL = re.compile(
     r"lane|run|flow[ _.-]?cell|tech(nical)?[ _.-]?rep(licate)?|rin([ _.-]?score)?|well|index"
     r"|((total|mapped)[ _.-]?)?reads|lib(rary)?[ _.-]?size|norm[ _.]?factors|size[ _.-]?factors?"
 )
+DATE = re.compile(r"(date|day)s?([ _.-]?(no\.?|nr|number))?")
+# What a plate reader writes beside its readings. Its degree sign suffers in other encodings.
+INSTRUMENT = re.compile(
+    r"t ?[âã]?[°º∞¡˚�?ø].*|temp(\.|erature?)?([ _]*[(\[/°].*|[ _.]+(deg)?[ck]\.?)?"
+    r"|t ?[(\[].{0,2}c[)\]]|(co2|o2) ?(%|[(\[]%[)\]]).*|humidity.*"
+    r"|(kinetic )?cycle[ _.]?(nr|no|number|#)\.?|kinetic read"
+)
+_AMOUNT = re.compile(
+    r"(.*[ _.])?(dos(e|age)s?|conc(\.|entration)?|moi)([ _.]*[(\[].*|[ _.]+([mµμunp]m|[mµμun]g.*))?"
+)
+_INDIVIDUAL = re.compile(r"(well|culture|flask|track|position|clone)s?([ _.-]?(id|name|no\.?))?")
 _DEPTH = re.compile(
     r"((seq(uencing)?|read)[ _.-]?)?depth|lib(rary)?[ _.-]?size|size[ _.-]?factors?"
 )
@@ -47,6 +58,18 @@ def role(name: str) -> str | None:
 def describes_tube(name: str) -> bool:
     """Whether the column gives the donor, the group or the replicate."""
     return any(form.fullmatch(name_key(name)) for form in (DONOR, GROUP, REPLICATE))
+
+
+def is_design(name: str) -> bool:
+    """Whether the column says what was done to a sample, so that its labels are no replicates."""
+    key = name_key(name)
+    return bool(GROUPING.fullmatch(key) or _AMOUNT.fullmatch(key))
+
+
+def is_followed(name: str) -> bool:
+    """Whether the column names something that can be measured time and again."""
+    forms = DONOR, REPLICATE, SAMPLE, _INDIVIDUAL
+    return is_design(name) or any(form.fullmatch(name_key(name)) for form in forms)
 
 
 def is_label(name: str) -> bool:

@@ -14,9 +14,17 @@ from typing import TYPE_CHECKING, TextIO
 import numpy as np
 
 from engine.arrays import Floats
+from engine.data.dataset import AmbiguousError
+from engine.data.read_options import Decimal
 from engine.errors import InputError
 from engine.io.tables import limits
-from engine.io.tables.cell_values import MISSING, decimal_mark, is_number
+from engine.io.tables.cell_values import (
+    DECIMAL_MARKS,
+    MISSING,
+    decimal_mark,
+    is_number,
+    thousands_among_counts,
+)
 from engine.io.tables.sheet import TOP_ROWS
 from engine.io.tables.streams import (
     Progress,
@@ -57,8 +65,21 @@ class DelimitedSheet:
             self._separator = _separator(lines)
             top = _top_cells(lines, self._separator)
         self.decimal = decimal_mark(cell for row in top for cell in row)
+        self._undecided = [] if self.decimal else top
         if self.decimal is None and self._separator == ";" and any("," in x for x in lines[-2:]):
             self.decimal = ","
+
+    def settle_decimal(self, answer: Decimal | None) -> None:
+        """For measurements, where every number at the top of the file fits either mark."""
+        if self._undecided and answer:
+            self.decimal = DECIMAL_MARKS[answer]
+        elif example := thousands_among_counts(self._undecided):
+            raise AmbiguousError(
+                "decimal",
+                f'{self.place}: "{example}" could be either {float(example.replace(",", ".")):.3f} '
+                f"or {re.sub('[.,]', '', example)}, with a mark between the thousands: it stands "
+                "among whole numbers, and every such mark has three digits after it.",
+            )
 
     def rows(self) -> Iterator[list[str]]:
         with self._open() as file:

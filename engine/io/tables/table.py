@@ -1,28 +1,37 @@
 """A sheet as named columns, whose cells are read as numbers, labels or times."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Bools, Floats, Ints
+from engine.data.dataset import AmbiguousError
+from engine.data.read_options import ReadOptions
 from engine.errors import InputError
 from engine.io.tables.cell_values import (
+    CLOCK,
+    FAILED_READING,
     MISSING,
+    clock_minutes,
+    header_clock,
     header_unit,
     is_number,
     is_time_header,
+    minutes_since_first,
     parse_minutes,
     parse_number,
 )
-from engine.io.tables.column_roles import role
+from engine.io.tables.column_roles import DATE, role
 from engine.io.tables.delimited import unprotect
 from engine.io.tables.sheet import TOP_ROWS, Sheet, find_header, top_rows
-from engine.names import listed, name_key
+from engine.io.tables.time_spellings import with_months
+from engine.names import counted, listed, name_key
 from engine.notes import Note
 
 if TYPE_CHECKING:
@@ -48,6 +57,7 @@ class Table:
     body: "DataFrame"  # columns by position; the index is the row's number in the file
     notes: tuple[Note, ...]
     row_word: str = "row"  # what messages call a row of the body
+    choices: ReadOptions = ReadOptions()
 
     def refusal(self, row: int, column: int, cause: str) -> InputError:
         place = f"{self.sheet.place}, {self.row_word} {self.body.index[row]}"
@@ -64,7 +74,7 @@ class Table:
             wrong = np.isinf(values)
         else:
             codes, distinct = cells.factorize()
-            parsed = [self._number(cell) for cell in distinct.tolist()]
+            parsed = [self.number(cell) for cell in distinct.tolist()]
             values = np.array([*parsed, None], np.float64)[codes]  # a missing cell's code is -1
             wrong = np.array([*(value is None for value in parsed), False])[codes]
             wrong |= np.isinf(values)
@@ -77,7 +87,10 @@ class Table:
                 return None
         if wrong.any():
             row = int(wrong.argmax())
-            raise self.refusal(row, column, _why_not_a_number(str(cells.iloc[row]).strip()))
+            text = str(cells.iloc[row]).strip()
+            refusal = self.refusal(row, column, _why_not_a_number(text))
+            is_open = self.sheet.decimal is None and _EITHER_MARK.fullmatch(text)
+            raise AmbiguousError("decimal", str(refusal)) if is_open else refusal
         return values
 
     def labels(self, column: int) -> Labels:
@@ -99,13 +112,29 @@ class Table:
 
     def times(self, column: int) -> tuple[Floats, float | None]:
         """The column's times, and the minutes in their unit if that is stated."""
+        if column not in self._times:
+            self._times[column] = self._read_times(column)
+        return self._times[column]
+
+    def is_clock(self, column: int) -> bool:
+        """Whether the times may start again at midnight: as 23:30:00 does, or hours beside days."""
+        if self.body[column].dtype.kind == "O" and CLOCK.fullmatch(str(self.body[column].iloc[0])):
+            return True
+        has_dates = any(DATE.fullmatch(name_key(name)) for name in self.header[:MAX_SINGLE_COLUMNS])
+        return has_dates and self.times(column)[1] == 60
+
+    @cached_property
+    def _times(self) -> dict[int, tuple[Floats, float | None]]:
+        return {}
+
+    def _read_times(self, column: int) -> tuple[Floats, float | None]:
         unit = header_unit(self.header[column])
         cells = self.body[column]
         if cells.dtype.kind in "fiu" and np.isfinite(cells).all():
             return cells.to_numpy(np.float64), unit
         names, codes = self.labels(column)
-        plain = [self._number(cell) for cell in cells.iloc[np.unique(codes, return_index=True)[1]]]
-        minutes = [parse_minutes(name) for name in names]
+        plain = [self.number(cell) for cell in cells.iloc[np.unique(codes, return_index=True)[1]]]
+        minutes = self._minutes(column, names, codes)
         if any(time is not None for time in minutes):
             # Among times with units, a bare number means something only if it is 0.
             plain = [
@@ -125,7 +154,32 @@ class Table:
         return times, unit
 
     def spells_units(self, column: int) -> bool:
-        return any(parse_minutes(str(cell)) for cell in self.body[column].unique())
+        if self.body[column].dtype.kind in "fiu":
+            return False
+        return any(self._minutes(column, *self.labels(column)))
+
+    def _minutes(self, column: int, names: Sequence[str], codes: Ints) -> Sequence[float | None]:
+        """Of the times that state their units, or are a clock's or a calendar's."""
+        if dates := minutes_since_first(names):
+            return dates
+        clocks = [match for name in names if (match := CLOCK.fullmatch(name))]
+        first = self.choices.clock or header_clock(self.header[column])
+        short = [match[0] for match in clocks if not (match["third"] or match["half"])]
+        if short and not first:
+            fields = np.array([clock_minutes(name, "hours") or 0 for name in names])[codes] // 60
+            late = fields[:-1][np.diff(fields) < 0]
+            if any(match["third"] for match in clocks):  # 59:30 is followed by 1:00:00
+                first = "minutes"
+            elif fields.max() < 24 and len(late) and late.min() > 20:  # it passes midnight
+                first = "hours"
+            else:
+                cause = f'"{short[-1]}" could be hours and minutes, or minutes and seconds.'
+                row = int(np.argmax(codes == names.index(short[-1])))
+                raise AmbiguousError("clock", str(self.refusal(row, column, cause)))
+        return [
+            clock_minutes(name, first or "hours") if CLOCK.fullmatch(name) else parse_minutes(name)
+            for name in with_months(list(names))
+        ]
 
     @cached_property
     def _plain_columns(self) -> dict[int, Floats]:
@@ -137,7 +191,7 @@ class Table:
         plain = zip(floats.columns.tolist(), values, np.isinf(values).any(axis=1), strict=True)
         return {column: own for column, own, endless in plain if not endless}
 
-    def _number(self, cell: object) -> float | None:
+    def number(self, cell: object) -> float | None:
         if isinstance(cell, float | int) and not isinstance(cell, bool):
             return float(cell)
         text = str(cell).strip()
@@ -176,12 +230,18 @@ def read_table(sheet: Sheet, is_label: Callable[[str], bool]) -> Table:
     # Most tables have a full column, and so no empty row.
     if body[0].hasnans and not (filled := body.notna().any(axis=1)).all():
         body = body[filled]
+    texts = [at for at, dtype in enumerate(body.dtypes) if dtype.kind == "O"]
+    if (again := _repeated_headers(body, top[at], texts)) is not None:
+        body = body[~again]
+        text = f"{sheet.place}: {counted(int(again.sum()), 'repeat')} of the header skipped."
+        notes.append(Note("repeated_header", text, count=int(again.sum())))
     end = _end_of_data(body, len(header))
     notes += [_skipped(sheet, n, "a summary or a remark below the table") for n in body.index[end:]]
     body = body.iloc[:end]
     if body[len(header) - 1].hasnans:
         notes += _short_row_note(sheet, body, len(header))
-    return Table(sheet, tuple(header), body, tuple(notes))
+    table = Table(sheet, tuple(header), body, tuple(notes))
+    return _with_numbers(table, [at for at in texts if not is_label(header[at])])
 
 
 def merge_labels(labels: Labels) -> Labels:
@@ -197,6 +257,43 @@ def crossed(outer: Labels, inner: Labels) -> Labels:
     firsts, seconds = np.divmod(pairs, len(inner.names))
     names = (f"{outer.names[a]} {inner.names[b]}" for a, b in zip(firsts, seconds, strict=True))
     return Labels(tuple(names), codes)
+
+
+def _repeated_headers(body: "DataFrame", header: list[str], texts: list[int]) -> Bools | None:
+    """The rows where files that were joined begin. They make every named column one of text."""
+    named = [at for at, name in enumerate(header) if name]
+    if len(named) < 2 or not set(named) <= set(texts):
+        return None
+    again = body[named[0]].eq(header[named[0]]).to_numpy().copy()
+    again[again] = body[again][named].eq([header[at] for at in named]).all(axis=1)
+    return again if again.any() else None
+
+
+def _with_numbers(table: Table, columns: list[int]) -> Table:
+    """Parses the columns of text that are numbers, but for words such as OVRFLW."""
+    body, failed = table.body.copy(deep=False), Counter[str]()
+    for at in columns:
+        cells = body[at]
+        top = [str(cell).strip() for cell in cells.iloc[:TOP_ROWS].dropna().tolist()]
+        is_value = [bool(is_number(text) or FAILED_READING.fullmatch(text)) for text in top]
+        if 2 * sum(is_value) < len(top):
+            continue
+        codes, distinct = cells.factorize()
+        texts = (str(cell).strip() for cell in distinct.tolist())
+        words = {code: text for code, text in enumerate(texts) if FAILED_READING.fullmatch(text)}
+        parsed = [table.number(cell) for cell in distinct.tolist()] if all(is_value) else None
+        if parsed and parsed.count(None) == len(words):
+            body[at] = np.array([*parsed, None], np.float64)[codes]
+        elif words:  # a refusal then names the true fault
+            body[at] = cells.mask(np.isin(codes, list(words)))
+        for code, word in words.items():
+            failed[word] += int((codes == code).sum())
+    text = (
+        f"{table.sheet.place}: failed readings ({listed(list(failed))}) count as missing: "
+        f"{counted(failed.total(), 'value')}."
+    )
+    note = Note("failed_readings", text, words=list(failed), count=failed.total())
+    return replace(table, body=body, notes=table.notes + (note,) * bool(failed))
 
 
 def _skipped(sheet: Sheet, row: int, what: str) -> Note:
@@ -219,7 +316,8 @@ def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
 def _holds_units(row: list[str], next_row: list[str]) -> bool:
     """Whether `row` has no numbers, and words above several of the next row's numbers."""
     words = [
-        cell not in MISSING and is_number(below) for cell, below in zip(row, next_row, strict=False)
+        cell not in MISSING and not FAILED_READING.fullmatch(cell) and is_number(below)
+        for cell, below in zip(row, next_row, strict=False)
     ]
     if any(role(cell) in ("condition", "series", "time") for cell in row[:1]) and not is_number(
         next_row[0] if next_row else ""

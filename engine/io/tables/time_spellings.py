@@ -37,7 +37,7 @@ def respelled(names: Sequence[str]) -> list[str]:
     names = list(names)
     if repeats := without_repeat_marks(names):
         names = list(map("_".join, zip(repeats, replicates_of(repeats), strict=True)))
-    return _with_months(_without_dimensions(_with_decimals(_without_dots_of_r(names))))
+    return with_months(_without_dimensions(_with_decimals(_without_dots_of_r(names))))
 
 
 def replicates_of(names: Sequence[str]) -> list[str]:
@@ -104,7 +104,7 @@ def _without_dimensions(names: list[str]) -> list[str]:
     return names
 
 
-def _with_months(names: list[str]) -> list[str]:
+def with_months(names: list[str]) -> list[str]:
     """In days. An `m` is a month if it only follows days or weeks, and is no count of minutes."""
     times = [
         (float(number), unit.lower()) for name in names for number, unit in _TIME.findall(name)

@@ -158,4 +158,8 @@ def _text(cell: object) -> str:
         return str(int(cell))
     if isinstance(cell, datetime.timedelta):
         return f"{cell.total_seconds():.3f}s"
+    if isinstance(cell, datetime.date) and cell.year == 1900:
+        # Past 24 h, a cell formatted as h:mm:ss is a day in January 1900.
+        clock = cell.time() if isinstance(cell, datetime.datetime) else datetime.time()
+        return f"{cell.timetuple().tm_yday}.{clock}"
     return str(cell).strip()

@@ -9,8 +9,8 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import LeftOut
+from engine.io.measurements.courses.group_series import are_courses
 from engine.io.measurements.genes_in_rows import by_samples
-from engine.io.measurements.group_series import are_courses
 from engine.io.measurements.wide import Tidy
 from engine.io.tables.cell_values import UNITS, is_number, parse_minutes, parse_number
 from engine.io.tables.column_roles import DONOR, GROUPING, REPLICATE, TECHNICAL

@@ -1,0 +1,1 @@
+"""Which rows make a time course, and whether they make any."""

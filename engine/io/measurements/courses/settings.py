@@ -1,0 +1,41 @@
+"""Columns of numbers that the experimenter set, such as a dose, among those that were measured."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.io.measurements.courses.time_order import MIN_TIMES
+from engine.io.tables.column_roles import is_design
+from engine.io.tables.table import Labels, crossed
+from engine.names import name_key
+
+MAX_SCREENED = 500  # variables; among more, some with a few reads look set by chance
+PROBE_ROWS = 2000
+
+
+def few_valued(
+    variables: Sequence[str], values: Floats, keep: Collection[str]
+) -> dict[str, Labels]:
+    """The columns that could be set. Among Boolean states or small counts, only the name tells."""
+    chosen = {at for at, name in enumerate(variables[:MAX_SCREENED]) if is_design(name)}
+    if len(variables) <= MAX_SCREENED:
+        probe = np.sort(values[:: 1 + len(values) // PROBE_ROWS], axis=0)
+        levels = 1 + (np.diff(probe, axis=0) > 0).sum(axis=0)
+        if (2 * levels > min(len(probe), 100)).sum() >= 2:
+            chosen.update(np.flatnonzero(MIN_TIMES * levels <= len(probe)).tolist())
+    columns = {}
+    for at in sorted(chosen):
+        name, (distinct, codes) = variables[at], np.unique(values[:, at], return_inverse=True)
+        if 1 < len(distinct) <= len(values) / 2 and name_key(name) not in keep:
+            texts = ("none" if np.isnan(each) else f"{each:.12g}" for each in distinct)
+            columns[name] = Labels(tuple(f"{name} {text}" for text in texts), codes)
+    return columns
+
+
+def constant_in_series(columns: Mapping[str, Labels], series: Labels) -> list[str]:
+    """Those that never change in time, and so cannot be regulated."""
+    if len(series.of) < MIN_TIMES * len(series.names):
+        return []
+    count = len(series.names)
+    return [name for name, labels in columns.items() if len(crossed(labels, series).names) == count]
