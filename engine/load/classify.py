@@ -16,8 +16,11 @@ from engine.io.measurements.expression.folders import is_byproduct, is_sample_fi
 from engine.io.measurements.expression.tenx import matrix_of
 from engine.io.measurements.sample_sheet import is_sample_sheet
 from engine.io.networks.edge_table import GRAPH_SUFFIXES
+from engine.io.networks.reading.columns import is_network_table
+from engine.io.networks.reading.table import starts_as_network
 from engine.io.tables.open import EmptyFileError, read_sheets, reading
-from engine.io.tables.records import header_with
+from engine.io.tables.records import has_columns, header_with
+from engine.io.tables.sheet import top_rows
 from engine.load.sources import COMPANIONS, may_hold_data, sample_folders
 from engine.system.names import distinct_files
 
@@ -54,7 +57,11 @@ def sort_files(paths: Sequence[Path]) -> FileRoles:
 
 def is_network(path: Path) -> bool:
     """Edges that come with no rules, and so could be a prior or something to compare with."""
-    return _role(path, LARGEST_COMPANION_BYTES) == "networks"
+    role = _role(path, LARGEST_COMPANION_BYTES)
+    if role == "priors":  # a gold standard or a database may have the columns of PALLAS's priors
+        return not has_columns(path, ("source", "target", "rule")) and starts_as_network(path)
+    is_large = role == "data" and path.is_file() and path.stat().st_size > LARGEST_COMPANION_BYTES
+    return role == "networks" or (is_large and starts_as_network(path))
 
 
 def sort_folder(folder: Path) -> FileRoles:
@@ -111,6 +118,8 @@ def _role(path: Path, largest: int) -> str:
     for role, headers in HEADERS.items():
         if any(header_with(sheet, names) is not None for names in headers):
             return role
+    if is_network_table(top_rows(sheet)):
+        return "networks"
     if is_controls(sheet):
         return "controls"
     if is_sample_sheet(sheet):

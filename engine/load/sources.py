@@ -30,6 +30,7 @@ from engine.io.measurements.h5ad import HDF5_START, read_anndata, read_h5ad
 from engine.io.measurements.sample_sheet import describe, is_sample_sheet, read_samples
 from engine.io.measurements.wide import NoMeasurementsError, Tidy
 from engine.io.networks.node_tables import CORNER, UNFINISHED_CORNER
+from engine.io.networks.reading.columns import is_network_table
 from engine.io.tables import limits
 from engine.io.tables.cell_values import is_number
 from engine.io.tables.column_roles import SAMPLE
@@ -277,10 +278,13 @@ def may_hold_data(file: Path) -> bool:
 
 
 def _companion(sheet: Sheet) -> str | None:
-    rows = [set(map(name_key, row[:_COMPANION_COLUMNS])) for row in top_rows(sheet)]
+    top = top_rows(sheet)
+    rows = [set(map(name_key, row[:_COMPANION_COLUMNS])) for row in top]
     found = (
         f"a {what}"
         for what, layouts in COMPANIONS.items()
         if any(row.issuperset(columns) for columns in layouts for row in rows)
     )
-    return next(found, "a sample sheet" if is_sample_sheet(sheet) else None)
+    if companion := next(found, "a network" if is_network_table(top) else None):
+        return companion
+    return "a sample sheet" if is_sample_sheet(sheet) else None

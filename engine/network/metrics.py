@@ -168,6 +168,7 @@ def assess(first: Network, second: Network) -> Assessment:
 
 
 def _cautions(first: Network, second: Network) -> Iterator[str]:
+    yield from dict.fromkeys(n for n in first.notes + second.notes if n.code == "network_read")
     known = set(map(name_key, first.nodes))
     strangers = [name for name in second.nodes if name_key(name) not in known]
     if strangers and len(strangers) == len(second.nodes):

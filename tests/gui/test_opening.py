@@ -192,3 +192,13 @@ def test_a_dropped_folder_of_samples_folders_is_one_dataset(user, window, tmp_pa
     user.drop(tmp_path / "quants")
     assert_holds(window.session.inputs.dataset, counts)
     assert window.windowTitle().startswith("8 files in quants")
+
+
+def test_dropped_database_gives_its_signed_edges_among_the_variables(user, window, cells, tmp_path):
+    user.drop(cells)
+    (path := tmp_path / "db.tsv").write_text("Raf\tMek\tRepression\t1\nMYC\tRaf\tUnknown\t2\n")
+    user.drop(path, settle=False)
+    user.answer("Require its edges")
+    user.settle()
+    (edge,) = window.session.inputs.prior.edges
+    assert (edge.source, edge.target, edge.rule) == ("Raf", "Mek", "inhibits")

@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "network",
         metavar="NETWORK",
-        help="a table of source,target, a ranking, SIF, GraphML, or PROJECT[:N] for a run",
+        help="a table of edges as downloaded, a ranking, SIF, GraphML, or PROJECT[:N] for a run",
     )
     add("reference", metavar="REFERENCE", help="the same, taken as true")
     add("--ranking", type=Path, metavar="FILE.csv", help="NETWORK's ranking, for AUPR")

@@ -13,7 +13,7 @@ from engine.network.style import ACTIVATION, INHIBITION, NEUTRAL
 from engine.system.atomic_write import write_atomically
 
 FORMATS = {".svg": "SVG figure", ".pdf": "PDF figure", ".png": "PNG figure"}
-UNFINISHED = "Unfinished: a network in this comparison is from before the end of its search."
+UNFINISHED = "Unfinished: a compared network is from before the end of its search."
 LINES: dict[Status, dict[str, object]] = {
     "shared": {"color": NEUTRAL, "style": "solid", "penwidth": 1.2},
     "first": {"color": ACTIVATION, "style": "dashed", "penwidth": 1.6},

@@ -1,63 +1,59 @@
 """What is already known: rules, PALLAS's known_net.txt and known_bias.txt, and networks."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import get_args
 
 from engine.data.dataset import Dataset, match_variable
 from engine.data.prior import KnownBias, KnownEdge, Prior, Rule
 from engine.data.quality.checks import check_prior
 from engine.data.series import Series
 from engine.errors import InputError
-from engine.io.networks.edge_table import GRAPH_SUFFIXES, edge_in, placed_edges
-from engine.io.networks.sif import denies, is_directed, sign_of
+from engine.io.networks.edge_table import GRAPH_SUFFIXES, read_statements
+from engine.io.networks.reading.statements import Statement
 from engine.io.tables.cell_values import parse_number
-from engine.io.tables.records import Record, read_records
+from engine.io.tables.records import Record, has_columns, read_records
 from engine.names import listed, name_key
-from engine.network.network import Edge
 from engine.notes import Note
 
-_LAYOUTS = (("source", "target"), ("gene", "bias"))
-_READ_COLUMNS = ("source", "target", "sign", "interaction", "imposed")
+_BIASES = ("gene", "bias")
 _SIGNED: dict[int, Rule] = {1: "activates", -1: "inhibits", 0: "required"}
-_RULES: dict[str, Rule] = {rule: rule for rule in get_args(Rule)}
-_INTERACTIONS: dict[float | None, Rule] = {1: "activates", -1: "inhibits", 0: "forbidden"}
+HINTED_NAMES = 3  # so few unknown names may be slips
+
+Tell = Callable[[Note], None]
 
 
 def read_prior(
     paths: Sequence[Path],
     dataset: Dataset,
-    tell: Callable[[Note], None] = lambda remark: None,
+    tell: Tell = lambda remark: None,
     earlier_prior: Prior = Prior(),  # noqa: B008 (frozen)
 ) -> Prior:
     """The earlier prior and all the files as one. `tell` hears of edges that give no rules."""
-    rows = [row for path in paths for row in _rows(path, tell)]
-    columns = dataset.columns or dataset.data.variables
-    numbered = columns if any("rule" not in row.cells for row in rows) else ()
     # Each with the place that gave it, which is empty for the earlier prior.
     rules = {(edge.source, edge.target): (edge.rule, "") for edge in earlier_prior.edges}
     biases = {bias.gene: (bias.on, "") for bias in earlier_prior.biases}
-    for row in rows:
-        if "gene" in row.cells and "bias" in row.cells:
-            gene = match_variable(_name(row, "gene", dataset, numbered), dataset, row.place)
-            on = _bias(row)
-            if biases.setdefault(gene, (on, row.place))[0] != on:
-                raise _contradiction(row, f'the bias of "{gene}"', biases[gene][1])
-            continue
-        rule = row.choice("rule", _RULES) if "rule" in row.cells else _interaction(row)
-        by_number = () if "rule" in row.cells else numbered
-        ends = [_name(row, column, dataset, by_number) for column in ("source", "target")]
-        unused = {name_key(column.column) for column in dataset.left_out}
-        if rule == "forbidden" and unused.intersection(map(name_key, ends)):
-            continue  # a column that is left out has no edges anyway
-        source, target = (match_variable(name, dataset, row.place) for name in ends)
-        earlier, place = rules.setdefault((source, target), (rule, row.place))
-        if earlier != rule and (
-            "forbidden" in (earlier, rule) or "required" not in (earlier, rule)
-        ):
-            raise _contradiction(row, f'"{rule}" for {source} → {target}', place)
-        if earlier == "required":
-            rules[source, target] = (rule, row.place)  # a sign says more
+    for path in paths:
+        is_table = path.suffix.lower() not in GRAPH_SUFFIXES
+        if is_table and has_columns(path, _BIASES):
+            for row in read_records(path, "a prior", _BIASES):
+                name = _numbered(row.text("gene"), row.at("gene"), dataset)
+                gene, on = match_variable(name, dataset, row.place), _bias(row)
+                if biases.setdefault(gene, (on, row.place))[0] != on:
+                    raise _contradiction(row.place, f'the bias of "{gene}"', biases[gene][1])
+            if not has_columns(path, ("source", "target")):
+                continue
+        for place, edge, absent, _ in _usable(path, dataset, tell):
+            pair = edge.source, edge.target
+            rule: Rule = "forbidden" if absent else _SIGNED[edge.sign]
+            earlier, other = rules.setdefault(pair, (rule, place))
+            if earlier != rule and (
+                "forbidden" in (earlier, rule) or "required" not in (earlier, rule)
+            ):
+                raise _contradiction(place, f'"{rule}" for {" → ".join(pair)}', other)
+            if earlier == "required":
+                rules[pair] = (rule, place)  # a sign says more
     prior = Prior(
         tuple(KnownEdge(*pair, rule) for pair, (rule, _) in rules.items()),
         tuple(KnownBias(gene, on) for gene, (on, _) in biases.items()),
@@ -66,81 +62,105 @@ def read_prior(
     return prior
 
 
-def _rows(path: Path, tell: Callable[[Note], None]) -> list[Record]:
-    """A network's edges come as rows of rules: each is required, with its sign if it has one."""
-    if path.suffix.lower() in GRAPH_SUFFIXES:
-        rows, edges = [], placed_edges(path, unsigned=0)
-    else:
-        records = read_records(path, "a prior", *_LAYOUTS)
-        rows = [row for row in records if not _is_plain_edge(row)]
-        edges = list(_edges(list(filter(_is_plain_edge, records))))
-    rows += [
-        Record(place, {"source": edge.source, "target": edge.target, "rule": _SIGNED[edge.sign]})
-        for place, edge in edges
-        if edge.directed
-    ]
-    if undirected := [f"{e.source} – {e.target}" for _, e in edges if not e.directed]:
-        if not rows:
-            raise InputError(
-                f"{path.name}: none of its edges has a direction, and a rule needs one. "
-                "Give a directed network, or a table of source, target and rule."
-            )
+def _usable(path: Path, dataset: Dataset, tell: Tell) -> list[Statement]:
+    """What the file says of measured variables that can be a rule, in the data's spelling."""
+    stated = read_statements(path, "a prior", one_activates=True)
+    if stated.statements and not any(each.edge.directed for each in stated.statements):
+        raise InputError(
+            f"{path.name}: none of its edges has a direction, and a rule needs one. "
+            "Give a directed network, or a table of source, target and rule."
+        )
+    named = [_with_gene_names(each, dataset) for each in stated.statements]
+    measured, notes = _measured(named, dataset, path.name)
+    # Databases list genes that regulate themselves. A rule that asks for that is refused.
+    has_cells = not isinstance(dataset.data, Series)
+    usable, undirected, loops = [], [], []
+    for each in measured:
+        edge = each.edge
+        if not edge.directed:
+            undirected.append(f"{edge.source} – {edge.target}")
+        elif has_cells and edge.source == edge.target and not (each.is_rule or each.absent):
+            loops.append(edge.source)
+        else:
+            usable.append(each)
+    if undirected:
         text = f"{path.name}: edges without a direction are not required: {listed(undirected)}."
-        tell(Note("undirected_prior", text, file=path.name, edges=undirected))
-    return rows
+        notes.append(Note("undirected_prior", text, file=path.name, edges=undirected))
+    if loops:
+        text = (
+            f"{path.name}: single cells cannot show an edge from a variable to itself, so those "
+            f"of {listed(loops)} are not required."
+        )
+        notes.append(Note("self_edge_prior", text, file=path.name, names=loops))
+    for note in (*notes, *stated.notes):
+        tell(note)
+    return usable
 
 
-def _is_plain_edge(row: Record) -> bool:
-    if "source" not in row.cells or "rule" in row.cells:
-        return False
-    word = row.get("interaction")
-    return "interaction" not in row.cells or (bool(word) and _number(row, "interaction") is None)
+def _measured(
+    statements: Sequence[Statement], dataset: Dataset, file: str
+) -> tuple[list[Statement], list[Note]]:
+    """A network may name any genes. In rules, an unknown name is a slip, unless most are."""
+    variables = dataset.data.variables
+    keys = Counter(map(name_key, variables))
+    alike, exact = {name_key(v): v for v in variables if keys[name_key(v)] == 1}, set(variables)
+    names = dict.fromkeys(name for each in statements for name in _ends(each))
+    spelled = {name: name if name in exact else alike.get(name_key(name), "") for name in names}
+    unknown = [name for name in names if not spelled[name]]
+    left_out = {name_key(column.column) for column in dataset.left_out}
+    is_wider = 2 * len(unknown) > len(names)
+    kept, skipped = [], []
+    for each in statements:
+        source, target = (spelled[name] for name in _ends(each))
+        if source and target:
+            kept.append(each._replace(edge=replace(each.edge, source=source, target=target)))
+        elif not (each.absent and left_out.intersection(map(name_key, _ends(each)))):
+            skipped.append(each)  # a column that is left out has no edges anyway
+    if not kept and len(unknown) > HINTED_NAMES:
+        raise InputError(
+            f"{file}: none of its edges joins two measured variables. It names "
+            f"{listed(list(names))}, and the data have {listed(variables)}."
+        )
+    for each in skipped:
+        if not kept or (each.is_rule and not is_wider):
+            for name in _ends(each):
+                match_variable(name, dataset, each.place)
+    if not skipped:
+        return kept, []
+    text = (
+        f"{file}: {len(kept):,} of its {len(statements):,} pairs are used. The other "
+        f"{len(skipped):,} have a name that is not among the variables: {listed(unknown)}."
+    )
+    return kept, [Note("unmeasured_prior", text, file=file, used=len(kept), unused=len(skipped))]
 
 
-def _edges(rows: Sequence[Record]) -> Iterator[tuple[str, Edge]]:
-    for row in rows:
-        for column, word in row.cells.items():
-            # Under another heading, a rule would be lost, and a forbidden edge required.
-            lost = column not in _READ_COLUMNS and name_key(word) in _RULES
-            if lost or (column in ("interaction", "imposed") and denies(word)):
-                raise InputError(
-                    f'{row.at(column)}: "{word}" looks like a rule. Call this column "rule".'
-                )
-        edge, relation = edge_in(row, unsigned=0), row.get("interaction")
-        directed = edge.directed and is_directed(relation)
-        yield row.place, Edge(edge.source, edge.target, directed, edge.sign or sign_of(relation))
+def _ends(statement: Statement) -> tuple[str, str]:
+    return statement.edge.source, statement.edge.target
 
 
-def _name(row: Record, column: str, dataset: Dataset, numbered: Sequence[str]) -> str:
-    """The name in the cell, or that of the gene whose number it holds."""
-    text = row.text(column)
-    number = parse_number(text)
-    if number is None or not numbered or text in dataset.data.variables:
+def _with_gene_names(statement: Statement, dataset: Dataset) -> Statement:
+    """PALLAS's files may give genes by number."""
+    if statement.is_rule or parse_number(statement.cells.get("interaction", "")) is None:
+        return statement
+    source, target = (_numbered(name, statement.place, dataset) for name in _ends(statement))
+    return statement._replace(edge=replace(statement.edge, source=source, target=target))
+
+
+def _numbered(text: str, place: str, dataset: Dataset) -> str:
+    """The name, or that of the gene with this number."""
+    number, columns = parse_number(text), dataset.columns or dataset.data.variables
+    if number is None or text in dataset.data.variables:
         return text
-    if number not in range(1, len(numbered) + 1):
+    if number not in range(1, len(columns) + 1):
         raise InputError(
-            f"{row.at(column)}: there is no gene number {text}. "
-            f"Number the genes from 1 to {len(numbered)}, in the order of the data's columns."
+            f"{place}: there is no gene number {text}. "
+            f"Number the genes from 1 to {len(columns)}, in the order of the data's columns."
         )
-    return numbered[int(number) - 1]
-
-
-def _number(row: Record, column: str) -> float | None:
-    return parse_number(row.text(column).replace(",", "."))
-
-
-def _interaction(row: Record) -> Rule:
-    rule = _INTERACTIONS.get(_number(row, "interaction"))
-    if rule is None:
-        raise InputError(
-            f'{row.at("interaction")}: "{row.get("interaction")}" is not understood. '
-            "Write 1 for activation, -1 for inhibition or 0 for no edge."
-        )
-    return rule
+    return columns[int(number) - 1]
 
 
 def _bias(row: Record) -> bool:
-    number, word = _number(row, "bias"), name_key(row.get("bias"))
+    number, word = parse_number(row.text("bias").replace(",", ".")), name_key(row.get("bias"))
     if number not in (0.5, -0.5) and word not in ("on", "off"):
         raise InputError(
             f'{row.at("bias")}: "{row.get("bias")}" is not understood. '
@@ -149,13 +169,13 @@ def _bias(row: Record) -> bool:
     return number == 0.5 or word == "on"
 
 
-def _contradiction(row: Record, what: str, other_place: str) -> InputError:
+def _contradiction(place: str, what: str, other_place: str) -> InputError:
     if not other_place:
         return InputError(
-            f"{row.place}: {what} contradicts the prior that is already in use. "
+            f"{place}: {what} contradicts the prior that is already in use. "
             "Delete this row, or clear that prior first."
         )
-    return InputError(f"{row.place}: {what} contradicts {other_place}. Delete one of the two rows.")
+    return InputError(f"{place}: {what} contradicts {other_place}. Delete one of the two rows.")
 
 
 def read_reference(path: Path, dataset: Dataset) -> tuple[tuple[str, str], ...]:
@@ -166,7 +186,9 @@ def read_reference(path: Path, dataset: Dataset) -> tuple[tuple[str, str], ...]:
             "series. Run without it."
         )
     pairs = []
-    for place, edge in placed_edges(path):
+    for place, edge, absent, _ in read_statements(path).statements:
+        if absent:
+            continue
         source, target = (match_variable(n, dataset, place) for n in (edge.source, edge.target))
         pairs += [(source, target)] if edge.directed else [(source, target), (target, source)]
     if not pairs:

@@ -4,8 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine.errors import InputError
-from engine.io.networks.edge_table import GRAPH_SUFFIXES, read_network
-from engine.io.tables.records import has_columns
+from engine.io.networks.edge_table import GRAPH_SUFFIXES, network_of, read_network, read_statements
 from engine.network.network import Network
 
 MIN_CONFIDENCE = 0.5
@@ -14,11 +13,12 @@ THRESHOLDED = f"is a ranking: its edges are the pairs of confidence {MIN_CONFIDE
 
 def read_compared(path: Path) -> Network:
     """The network has a ranking only if the file is one. A sign that is not given is 0."""
-    network = read_network(path, unsigned=0)
-    if path.suffix.lower() in GRAPH_SUFFIXES or has_columns(path, ("source", "target", "directed")):
-        return network
-    nodes = network.nodes
-    values = {(e.source, e.target): e.confidence for e in network.edges if e.confidence is not None}
+    if path.suffix.lower() in GRAPH_SUFFIXES:
+        return read_network(path, unsigned=0)
+    stated = read_statements(path)
+    network = network_of(stated, unsigned=0)
+    nodes, pairs = network.nodes, (s.edge for s in stated.statements if "directed" not in s.cells)
+    values = {(e.source, e.target): e.confidence for e in pairs if e.confidence is not None}
     if not values or sum(a != b for a, b in values) < len(nodes) * (len(nodes) - 1):
         return network
     return replace(

@@ -1,17 +1,17 @@
 """The edge table: a row for each edge."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from engine.errors import InputError
-from engine.io.networks.attributes import evidence_fields
 from engine.io.networks.graphml import read_graphml
-from engine.io.networks.sif import read_sif, sif_edges
-from engine.io.tables.cell_values import MISSING, parse_number
+from engine.io.networks.reading.meanings import TRUTHS
+from engine.io.networks.reading.statements import Stated, Statement, merged
+from engine.io.networks.reading.table import read_table
+from engine.io.networks.sif import read_sif
 from engine.io.tables.delimited import table_csv
-from engine.io.tables.records import Record, read_records
-from engine.network.network import Edge, Network
+from engine.network.network import Network
 
 COLUMNS = ("source", "target", "directed", "sign", "confidence", "assumed", "direction_confidence")
 EVIDENCE_COLUMNS = ("effect", "basis")  # written after the two labels
@@ -21,37 +21,43 @@ IMPOSED_COLUMN = "imposed"  # written only where the user gave rules
 UNFINISHED_COLUMN = "unfinished"  # written last, and only where it is true
 GRAPH_SUFFIXES = (".graphml", ".sif")
 
-_SIGNS = {"1": 1, "-1": -1, "+": 1, "-": -1, "activates": 1, "inhibits": -1, "?": 0}
-
 
 def read_network(path: Path, unsigned: int = 1) -> Network:
-    """An edge table, of which only `source` and `target` are needed, GraphML or SIF.
-
-    `unsigned` is the sign of an edge that has none.
-    """
+    """A table of edges, GraphML or SIF. `unsigned` is the sign of an edge that has none."""
     if path.suffix.lower() == ".graphml":
         return read_graphml(path, unsigned)
     if path.suffix.lower() == ".sif":
-        return read_sif(path, unsigned)
-    rows = _rows(path)
-    edges = tuple(edge_in(row, unsigned) for row in rows)
-    nodes = dict.fromkeys(name for edge in edges for name in (edge.source, edge.target))
-    tuned = any(row.truth(TUNED_COLUMN, False) for row in rows)
-    unfinished = any(row.truth(UNFINISHED_COLUMN, False) for row in rows)
-    imposed = [row for row in rows if row.get(IMPOSED_COLUMN) == "required"]
-    required = tuple((row.text("source"), row.text("target")) for row in imposed)
-    return Network(
-        tuple(nodes), edges, tuned_on_answer=tuned, required=required, unfinished=unfinished
-    )
+        alone, stated = read_sif(path)
+        return network_of(stated, unsigned, alone)
+    return network_of(read_statements(path), unsigned)
 
 
-def placed_edges(path: Path, unsigned: int = 1) -> list[tuple[str, Edge]]:
-    """The edges of `read_network`, each with its place in the file, for messages."""
+def read_statements(path: Path, what: str = "a network", one_activates: bool = False) -> Stated:
+    """With the pairs that have no edge. The other arguments are those of `read_table`."""
     if path.suffix.lower() == ".graphml":
-        return [(path.name, edge) for edge in read_graphml(path, unsigned).edges]
+        return merged((Statement(path.name, e) for e in read_graphml(path, 0).edges), path.name)
     if path.suffix.lower() == ".sif":
-        return sif_edges(path, unsigned)
-    return [(row.place, edge_in(row, unsigned)) for row in _rows(path)]
+        return read_sif(path)[1]
+    return read_table(path, what, one_activates)
+
+
+def network_of(stated: Stated, unsigned: int, alone: Sequence[str] = ()) -> Network:
+    rows = stated.statements
+    ends = (name for each in rows for name in (each.edge.source, each.edge.target))
+    edges = (each.edge for each in rows if not each.absent)
+    imposed = (each.edge for each in rows if each.cells.get(IMPOSED_COLUMN) == "required")
+
+    def is_labelled(column: str) -> bool:
+        return any(TRUTHS.get(each.cells.get(column, "").lower()) for each in rows)
+
+    return Network(
+        tuple(dict.fromkeys([*ends, *alone])),
+        tuple(replace(e, sign=unsigned) if unsigned and not e.sign else e for e in edges),
+        notes=tuple(stated.notes),
+        tuned_on_answer=is_labelled(TUNED_COLUMN),
+        required=tuple((edge.source, edge.target) for edge in imposed),
+        unfinished=is_labelled(UNFINISHED_COLUMN),
+    )
 
 
 def edges_csv(network: Network) -> bytes:
@@ -87,43 +93,3 @@ def with_labels(
         (*header, *[IMPOSED_COLUMN] * imposed, *[TUNED_COLUMN] * tuned),
         *((*row, *[rules.get(row[:2], "")] * imposed, *[True] * tuned) for row in rows),
     ]
-
-
-def _rows(path: Path) -> list[Record]:
-    """A header retyped as "Direction confidence" still counts."""
-    return [
-        Record(row.place, {name.replace(" ", "_"): cell for name, cell in row.cells.items()})
-        for row in read_records(path, "a network", COLUMNS[:2])
-    ]
-
-
-def edge_in(row: Record, unsigned: int = 1) -> Edge:
-    """`unsigned` is the sign of an edge that has none."""
-    return Edge(
-        row.text("source"),
-        row.text("target"),
-        row.truth("directed", True),
-        _sign(row) or unsigned,
-        _confidence(row, "confidence"),
-        row.truth("assumed", False),
-        _confidence(row, "direction_confidence"),
-        **evidence_fields(row.cells),
-    )
-
-
-def _sign(row: Record) -> int:
-    """0 if the row gives none: a reference need not know it."""
-    number = 0 if row.get("sign") in MISSING else parse_number(row.get("sign").replace(",", "."))
-    return (
-        int(number) if number is not None and number in (-1, 0, 1) else row.choice("sign", _SIGNS)
-    )
-
-
-def _confidence(row: Record, column: str) -> float | None:
-    text = row.get(column)
-    confidence = parse_number(text.replace(",", "."))
-    if confidence is None and text not in MISSING:
-        raise InputError(
-            f'{row.at(column)}: "{text}" is not a number. Leave the cell empty if unknown.'
-        )
-    return confidence

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.io.networks.attributes import EDGE_TYPES, evidence_fields, graph_types, graph_values
-from engine.io.networks.sif import sign_of
+from engine.io.networks.reading.relations import denies, sign_of
 from engine.io.tables.cell_values import parse_number
 from engine.io.tables.open import reading
 from engine.network.layered_layout import Positions
@@ -88,6 +88,8 @@ def _network(root: xml.Element, unsigned: int) -> Network:
     required = []
     for element in graph.findall("{*}edge"):
         values = data(element)
+        if denies(values.get("interaction", "")):
+            continue
         edges.append(
             Edge(
                 names[element.attrib["source"]],

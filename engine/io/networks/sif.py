@@ -6,18 +6,13 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from engine.errors import InputError
+from engine.io.networks.reading.relations import denies, is_directed, sign_of
+from engine.io.networks.reading.statements import Stated, Statement, merged
 from engine.io.tables.open import reading
 from engine.io.tables.streams import text_form
 from engine.names import name_key
 from engine.network.network import Edge, Network
 
-# SIF leaves its relations free, so they go by their stems.
-_DENIES = re.compile(r"forbid|^(not?|does.?not)\b")
-_INHIBITS = re.compile(
-    r"inhibit|repress|suppress|inactivat|deactivat|down.?regul|negativ|^[-−]1?$|^-+\|$"
-)
-_ACTIVATES = re.compile(r"activat|stimulat|induc|up.?regul|positiv|^\+1?$|^1$")
-_UNDIRECTED = re.compile(r"interacts|complex|neighbou?r|undirected|binds|correlat")
 _HEADER = ("source", "target")
 _ASSUMED = "-assumed"
 _QUOTED = re.compile('^"(.*)"$')
@@ -59,33 +54,13 @@ def _word(name: str) -> str:
     return re.sub(r"[\t\r\n]", lambda found: quote(found[0]), name)
 
 
-def sign_of(relation: str) -> int:
-    """0 if the word gives none."""
-    word = name_key(relation)
-    return -1 if _INHIBITS.search(word) else 1 if _ACTIVATES.search(word) else 0
-
-
-def is_directed(relation: str) -> bool:
-    return not _UNDIRECTED.search(name_key(relation))
-
-
-def denies(relation: str) -> bool:
-    return bool(_DENIES.search(name_key(relation)))
-
-
-def read_sif(path: Path, unsigned: int = 1) -> Network:
+def read_sif(path: Path) -> tuple[tuple[str, ...], Stated]:
+    """The nodes that have a line to themselves, and the edges."""
     lines = _lines(path)
     # As Cellwire writes a network without edges. Other such files are more likely a mistake.
     is_bare = bool(lines) and all(len(each.words) == 1 and each.tabbed for each in lines)
-    edges = () if is_bare else tuple(edge for _, edge in _edges(lines, path, unsigned))
-    ends = (name for edge in edges for name in (edge.source, edge.target))
-    alone = (each.words[0] for each in lines if len(each.words) == 1)
-    return Network(tuple(dict.fromkeys([*ends, *alone])), edges)
-
-
-def sif_edges(path: Path, unsigned: int) -> list[tuple[str, Edge]]:
-    """Each edge with its place in the file. `unsigned` is the sign of one that has none."""
-    return _edges(_lines(path), path, unsigned)
+    alone = tuple(each.words[0] for each in lines if len(each.words) == 1)
+    return alone, merged([] if is_bare else _edges(lines, path), path.name)
 
 
 def _lines(path: Path) -> list[_Line]:
@@ -126,7 +101,7 @@ def _uncommented(lines: list[_Line]) -> list[_Line]:
     return [each for each in lines if not each.hashed or each.number in edges or is_node(each)]
 
 
-def _edges(lines: list[_Line], path: Path, unsigned: int) -> list[tuple[str, Edge]]:
+def _edges(lines: list[_Line], path: Path) -> list[Statement]:
     edges = []
     for number, words, *_ in lines:
         place = f"{path.name}, line {number}"
@@ -137,14 +112,12 @@ def _edges(lines: list[_Line], path: Path, unsigned: int) -> list[tuple[str, Edg
             raise InputError(
                 f'{place}: a line needs a source, a relation and a target, as in "A activates B".'
             )
-        if denies(relation):
-            raise InputError(
-                f'{place}: "{relation}" denies an edge, but SIF lists edges that exist. '
-                "To forbid one, use a table of source, target and rule."
-            )
-        directed, sign = is_directed(relation), sign_of(relation) or unsigned
-        assumed = relation.endswith(_ASSUMED)
-        edges += [(place, Edge(source, each, directed, sign, assumed=assumed)) for each in targets]
+        directed, sign = is_directed(relation), sign_of(relation)
+        assumed, absent = relation.endswith(_ASSUMED), denies(relation)
+        edges += [
+            Statement(place, Edge(source, each, directed, sign, assumed=assumed), absent)
+            for each in targets
+        ]
     if not edges:
         raise InputError(
             f'{path.name}: there is no edge. Write one a line, as in "A activates B", with spaces '

@@ -67,30 +67,41 @@ def read_records(path: Path, what: str, *layouts: Sequence[str]) -> list[Record]
         if headers:
             found.append(_records(sheet, min(headers)))
     if not found:
-        top = top_rows(sheets[0])
-        names = [name for name in top[find_header(top) or 0] if name]
-        raise InputError(
-            f"{sheets[0].place}: {what} needs the columns {listed(layouts[0])}, but this table has "
-            f"{listed(names)}. Name the columns in its first row."
-        )
+        raise lacking_columns(sheets[0], what, layouts[0])
     return [record for records in found for record in records]
+
+
+def lacking_columns(sheet: Sheet, what: str, columns: Sequence[str]) -> InputError:
+    top = top_rows(sheet)
+    names = [name for name in top[find_header(top) or 0] if name]
+    return InputError(
+        f"{sheet.place}: {what} needs the columns {listed(columns)}, but this table has "
+        f"{listed(names)}. Name the columns in its first row."
+    )
 
 
 def _records(sheet: Sheet, header: int) -> list[Record]:
     rows = list(sheet.rows())
-    names = [name_key(name) for name in rows[header]]
+    return records_under(list(map(name_key, rows[header])), rows[header + 1 :], sheet, header + 2)
+
+
+def records_under(
+    names: list[str], rows: Sequence[Sequence[str]], sheet: Sheet, first_number: int
+) -> list[Record]:
+    """Without empty rows, and those that repeat the header."""
     for name in filter(None, names):
         if names.count(name) > 1:
             raise InputError(f'{sheet.place}: two columns are called "{name}". Delete one.')
-    records = []
-    for number, row in enumerate(rows[header + 1 :], start=header + 2):
+    records, keys = [], [name_key(name.replace("_", " ")) for name in names]
+    for number, row in enumerate(rows, start=first_number):
         place = f"{sheet.place}, row {number}"
         if any(row[len(names) :]):
             raise InputError(
                 f"{place}: there are more values than column names. "
                 "Look for a stray separator in this row."
             )
-        if any(row) and list(map(name_key, row)) != names:
+        spelled = (name_key(cell.replace("_", " ")) for cell in row)
+        if any(row) and not (len(row) == len(keys) and all(map(str.__eq__, spelled, keys))):
             cells = dict(zip(names, map(unprotect, row), strict=False))
             records.append(Record(place, dict.fromkeys(names, "") | cells, sheet.decimal))
     return records

@@ -4,6 +4,7 @@ import gzip
 import io
 import shutil
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -79,8 +80,9 @@ class TextForm(NamedTuple):
 def text_form(path: Path, progress: Progress = unwatched) -> TextForm:
     with Metered(path, progress) as stream, io.BytesIO() as content:
         shutil.copyfileobj(stream, content, BLOCK_BYTES)
+        raw = content.getvalue().removeprefix(BOM_UTF8)  # before "#", it would pass for cp1252
         # A table is no prose: judged by more than a byte, the UTF-8 of "TGF-β1" would be garbled.
-        text = from_bytes(content.getvalue(), steps=1, chunk_size=1, cp_isolation=ENCODINGS).best()
+        text = from_bytes(raw, steps=1, chunk_size=1, cp_isolation=ENCODINGS).best()
     if text is None or "\0" in str(text):
         raise not_text(path)
     encoding = "utf_8_sig" if text.encoding == "utf_8" else text.encoding

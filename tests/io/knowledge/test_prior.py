@@ -55,9 +55,10 @@ def test_tables_combine_and_a_sign_refines_required(read, write, series):
         ("gene,bias\nPKA,3", 'row 2, column "bias"'),
         ("source,target,interaction\n0,1,1", "no gene number 0"),
         ("source,target,interaction\n1,2,2", 'column "interaction"'),
-        ("from,to\nPKA,PKC", "needs the columns source, target"),
-        ("source,target,type\nPKA,PKC,forbidden", 'row 2, column "type": .* Call this column'),
-        ("source,target,interaction\nPKA,PKC,forbidden", "Call this column"),
+        ("this,that\nPKA,PKC", "needs the columns source, target"),
+        ("source,target\nPKA,PKCa", 'row 2: .* Did you mean "PKC"'),
+        ("source,target\nA,B\nC,D", "It names A, B, C, D, and the data have praf, pmek"),
+        ("source,target,interaction\nPKA,PKC,1\nPKA,PKC,0", "row 3: .* contradicts"),
         ("source,target,directed\nPKA,PKC,false", "none of its edges has a direction"),
     ],
 )
@@ -96,9 +97,7 @@ def test_network_requires_its_directed_edges_with_the_signs_it_gives(
     ("text", "message"),
     [
         ("PKA pp PKC\nPKC praf", "line 2: a line needs a source, a relation and a target"),
-        ("PKA forbidden PKC", "line 1: .* denies an edge"),
         ("PKA,pp,PKC", "there is no edge"),
-        ("PKA pp PKC PKA", "to itself"),
     ],
 )
 def test_impossible_sif_is_refused(read, write, cells, text, message):
@@ -115,3 +114,41 @@ def test_graphml_edge_without_a_sign_takes_the_default_of_its_key(tmp_path):
     graph = nx.DiGraph([("A", "B"), ("B", "C", {"sign": 1})], edge_default={"sign": -1})
     nx.write_graphml(graph, tmp_path / "known.graphml")
     assert [edge.sign for edge in read_network(tmp_path / "known.graphml").edges] == [-1, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("p.csv", "source,target,type\nPKA,PKC,forbidden"),
+        ("p.csv", "source,target,why,what\nPKA,PKC,a paper,Forbidden"),
+        ("p.tsv", "PKA\tPKC\t0"),
+        ("p.sif", "PKA forbidden PKC"),
+    ],
+)
+def test_row_that_denies_an_edge_forbids_it(read, write, cells, name, text):
+    prior = read_prior([write(text, name)], read(cells))
+    assert prior.edges == (KnownEdge("PKA", "PKC", "forbidden"),)
+
+
+def test_database_gives_its_edges_among_measured_variables(read, write, cells):
+    rows = [
+        *("PKA PKC Activation", "PKA PKC Repression", "PKC PKC Activation", "PKA ones Unknown"),
+        *("pka praf Unknown", "pka praf Repression", "TP53 praf Activation", "TP53 MDM2 Unknown"),
+    ]
+    path, said = write("".join(f"{row} 1\n" for row in rows).replace(" ", "\t"), "db.tsv"), []
+    assert read_prior([path], read(cells.assign(ones=1)), said.append).edges == (
+        KnownEdge("PKA", "PKC", "required"),
+        KnownEdge("PKA", "praf", "inhibits"),
+    )
+    for words in ("other 3 have a name", "ones, TP53, MDM2", "those of PKC", "none: PKA → PKC"):
+        assert words in " ".join(said)
+
+
+def test_rules_that_are_mostly_of_other_genes_are_a_database_too(read, write, cells):
+    path = write(RULES + "PKA,PKC,inhibits\nA,B,activates\nC,PKA,forbidden", "p.csv")
+    assert read_prior([path], read(cells)).edges == (KnownEdge("PKA", "PKC", "inhibits"),)
+
+
+def test_one_requires_an_edge_of_either_sign_in_a_gold_standard(read, write, series):
+    prior = read_prior([write("G1\tG2\t1\nG2\tG1\t0\n", "gold.tsv")], read(series))
+    assert prior.edges == (KnownEdge("G1", "G2", "required"), KnownEdge("G2", "G1", "forbidden"))

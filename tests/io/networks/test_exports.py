@@ -80,7 +80,7 @@ def test_graphml_reads_back_and_so_does_that_of_networkx(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("n.csv", "from,to\nA,B\n", "needs the columns source, target"),
+        ("n.csv", "this,that\nA,B\n", "needs the columns source, target"),
         ("n.csv", "source,target\nA,B\nC,\n", 'row 3, column "target"'),
         ("n.csv", "source,target,directed\nA,B,maybe\n", 'row 2, column "directed"'),
         ("n.graphml", "<graphml><graph>", "not valid GraphML"),

@@ -2,6 +2,7 @@ import pytest
 
 from engine.errors import InputError
 from engine.io.tables.open import read_sheets
+from engine.io.tables.streams import text_form
 
 GREEK = ["NFκB", "TNFα", "TGF-β1", "β-catenin", "ΔlexA"]
 WESTERN = ["µ", "5 µM", "37 °C", "Müller", "é", "IL-6 – high"]
@@ -28,3 +29,8 @@ def test_first_accented_letter_may_come_late(read, cells, encoding, megabytes):
 def test_what_is_no_text_is_refused(read, content):
     with pytest.raises(InputError, match="not a text table"):
         read(content)
+
+
+def test_mark_of_utf_8_before_a_comment_is_no_text(write):
+    path = write('# Licence: "free\nTGF-β1\tB\t1\n' * 20, encoding="utf-8-sig")
+    assert text_form(path).encoding == "utf_8_sig"

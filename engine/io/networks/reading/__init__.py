@@ -1,0 +1,1 @@
+"""Networks as databases, benchmarks and other programs write them."""
