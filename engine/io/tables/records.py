@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 from typing import TypeVar
 
@@ -92,7 +94,8 @@ def records_under(
     for name in filter(None, names):
         if names.count(name) > 1:
             raise InputError(f'{sheet.place}: two columns are called "{name}". Delete one.')
-    records, keys = [], [name_key(name.replace("_", " ")) for name in names]
+    key = cache(lambda text: name_key(text.replace("_", " ")))
+    records, keys = [], list(map(key, names))
     for number, row in enumerate(rows, start=first_number):
         place = f"{sheet.place}, row {number}"
         if any(row[len(names) :]):
@@ -100,8 +103,7 @@ def records_under(
                 f"{place}: there are more values than column names. "
                 "Look for a stray separator in this row."
             )
-        spelled = (name_key(cell.replace("_", " ")) for cell in row)
-        if any(row) and not (len(row) == len(keys) and all(map(str.__eq__, spelled, keys))):
-            cells = dict(zip(names, map(unprotect, row), strict=False))
-            records.append(Record(place, dict.fromkeys(names, "") | cells, sheet.decimal))
+        if any(row) and not (key(row[0]) == keys[0] and list(map(key, row)) == keys):
+            cells = dict(zip_longest(names, map(unprotect, row[: len(names)]), fillvalue=""))
+            records.append(Record(place, cells, sheet.decimal))
     return records
