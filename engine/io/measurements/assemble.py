@@ -90,14 +90,8 @@ class Assembly:
         courses = Courses(self._named_series(self.replicates), times, None, self.place)
         with suppress(AmbiguousError):  # it is asked once they are known to be series
             self._divide(courses)
-        kind, why = timed_kind(
-            self._values[1],
-            courses.series.of,
-            courses.times,
-            samples,
-            slow=(self.time_scale().minutes or 0) >= 1 and not self._is_clock(),
-            spaced=any(map(_parts_by_empty_rows, self.tables)),
-        )
+        spaced = any(map(_parts_by_empty_rows, self.tables))
+        kind, why = timed_kind(self._values[1], courses, samples, self.time_scale().minutes, spaced)
         return kind, why if kind else f"{why}, so these could be single cells or time series."
 
     def _smoothness(self, groups: Labels) -> float:

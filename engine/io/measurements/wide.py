@@ -14,7 +14,7 @@ from engine.data.read_options import Orientation, TimeScale
 from engine.data.series import Series
 from engine.data.snapshots import Snapshots
 from engine.errors import InputError
-from engine.io.tables.cell_values import is_number, is_time_header
+from engine.io.tables.cell_values import header_unit, is_number, is_time_header
 from engine.io.tables.column_roles import (
     DATE,
     DONOR,
@@ -268,6 +268,12 @@ def _time_column(table: Table, columns: Iterable[int]) -> int | None:
         # Days that tell as much as the other column do not start again at midnight.
         rows = len(table.body[found].drop_duplicates())
         found.sort(key=lambda at: (distinct[at] < 2, distinct[at] < rows, is_day[at]))
+        units = {header_unit(table.header[at]) for at in found}
+        if distinct[found[0]] < rows and None not in units and not any(is_day.values()):
+            raise InputError(
+                f"{table.sheet.place}: {listed([table.header[at] for at in found])} each hold a "
+                "part of the time. Join them in one column, as in 1h30min, or rename one."
+            )
     return found[0] if found else None
 
 

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 
 from engine.data.dataset import AmbiguousError
 from engine.data.read_options import ReadOptions
+from engine.errors import InputError
 from engine.load.dataset import read_dataset
 from engine.notes import with_code
 
@@ -77,7 +78,7 @@ def test_time_that_starts_again_begins_a_series(read, layout):
         assert with_code(dataset.notes, "restarts")[0].values["count"] == len(parts)
 
 
-@pytest.mark.parametrize(("count", "length"), [(2, 2), (10, 21), (10, 120), (150, 21)])
+@pytest.mark.parametrize(("count", "length"), [(2, 2), (40, 6), (10, 21), (10, 120), (150, 21)])
 @pytest.mark.parametrize("between", ["\n", "header"])
 def test_stacked_files_are_series_at_any_size(read, count, length, between):
     rng = np.random.default_rng(0)
@@ -160,10 +161,31 @@ def test_dose_beside_its_wells_is_no_gene_unless_kept(write):
     assert "IPTG" in read_dataset([path], ReadOptions(keep=("iptg",))).data.variables
 
 
-def test_doses_share_their_untreated_start(read):
+@pytest.mark.parametrize("name", ["dose", "IPTG"])
+def test_doses_share_their_untreated_start(read, name):
     rng = np.random.default_rng(0)
     start, parts = course(rng, [0], dose=0), [course(rng, TIMES[1:], dose=d) for d in (1, 10)]
-    assert_series(read(pd.concat([start, *parts])), [pd.concat([start, each]) for each in parts])
+    table = pd.concat([start, *parts]).rename(columns={"dose": name})
+    assert_series(read(table), [pd.concat([start, each]) for each in parts])
+
+
+def test_settings_need_not_be_sampled_alike(read):
+    rng = np.random.default_rng(0)
+    parts = [course(rng, times, IPTG=d) for d, times in enumerate([TIMES, [0, 2, 8], [0, 1, 4, 8]])]
+    assert_series(read(pd.concat(parts).sort_values("time")), parts)
+
+
+def test_genes_with_few_reads_part_no_replicates(read):
+    for seed in range(20):
+        counts = np.random.default_rng(seed).poisson(np.geomspace(0.3, 3000, 60), (8, 60))
+        table = pd.DataFrame(counts).add_prefix("G").assign(time=np.repeat(range(4), 2))
+        assert read(table).data.names == ("data",)
+
+
+def test_hours_beside_minutes_are_refused(read):
+    table = course(np.random.default_rng(0), [0, 30] * 4).assign(hour=np.repeat(range(4), 2))
+    with pytest.raises(InputError, match="minute, hour each hold a part of the time"):
+        read(table.rename(columns={"time": "minute"}))
 
 
 def test_words_in_samples_names_make_series(read):
@@ -327,7 +349,7 @@ def test_what_could_be_cells_or_series_is_asked_about(ask):
         ]
 
 
-@pytest.mark.parametrize("name", ["dream4/size10-1", "dream4/size100-1", "sos", "yeast", "sim-hpn"])
+@pytest.mark.parametrize("name", ["dream4/size10-1", "dream4/size100-1", "sos", "hpn-bt20"])
 def test_real_series_are_found_again_without_their_names(read, shared_data, name):
     table = pd.read_csv(shared_data / name / "series.csv")
     named, unnamed = read(table).data, read(table.drop(columns="series")).data

@@ -13,6 +13,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.dataset import AmbiguousError
 from engine.data.read_options import SameTimes
+from engine.io.measurements.courses.settings import FewValued
 from engine.io.measurements.courses.time_order import MIN_TIMES, days_passed, each_series, restarts
 from engine.io.tables.column_roles import DATE, is_design, is_followed
 from engine.io.tables.table import Labels, crossed, merge_labels
@@ -40,7 +41,7 @@ class Courses:
     def divide(
         self,
         labels: Mapping[str, Labels],
-        numbers: Mapping[str, Labels],
+        numbers: Mapping[str, FewValued],
         named: bool,
         day: float | None,
     ) -> None:
@@ -56,7 +57,7 @@ class Courses:
             )
             self._pass_midnight(day, named)
         settings = {
-            name: each
+            name: each.labels
             for name, each in numbers.items()
             if is_design(name) or self._is_setting(each)
         }
@@ -170,11 +171,17 @@ class Courses:
         turns = np.diff(labels.of[order])[within] != 0
         return bool(turns.sum() > 0.6 * len(turns))
 
-    def _is_setting(self, numbers: Labels) -> bool:
-        """Whether each value comes equally often at every time, as no measurement's does."""
-        if (runs := self._stacked()) and len(crossed(numbers, runs).names) == len(runs.names):
+    def _is_setting(self, numbers: FewValued) -> bool:
+        """Whether the same few values come at every time, as no measurement's do."""
+        runs, finer = self._stacked(), crossed(numbers.labels, self.series)
+        if runs and len(crossed(numbers.labels, runs).names) == len(runs.names):
             return True
-        finer = crossed(numbers, self.series)
+        parts_all = self._repeats(self.series) >= MIN_TIMES and not self._repeats(finer)
+        # Rounded measurements may part all rows too, but come at few of the times each.
+        most_rows = np.bincount(_points(self.series, self.times)).max()
+        are_few = len(numbers.labels.names) <= most_rows + 1  # with a control at the start
+        if parts_all and are_few and not numbers.like_counts:
+            return True
         _, firsts, counts = np.unique(
             _points(finer, self.times), return_index=True, return_counts=True
         )

@@ -4,12 +4,15 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.read_options import Kind
+from engine.io.measurements.courses.group_series import Courses
+from engine.notes import with_code
 
 CELLS_PER_TIME = 100  # from which rows are cells, whatever else the table says
 CELLS_IN_SAMPLE = 200
 MANY_REPLICATES, FEW_CELLS = 15, 30  # rows at one time; between the two they could be either
 LONG_COURSE = 50  # rows; a cytometer's clock runs over more
-MAX_TIMED_CONDITIONS = 24
+MAX_TIMED_CONDITIONS, FEW_TIMES = 24, 5
+SLOW_STEP = 1 / 6  # minutes; cells come faster
 # Correlations of a row with the next. Those of cells are near 0.
 ROUGH, SMOOTH, VERY_SMOOTH = 0.25, 0.5, 0.8
 PROBE_ROWS, PROBE_COLUMNS, MIN_STEPS = 5000, 30, 20
@@ -18,13 +21,14 @@ Verdict = tuple[Kind | None, str]  # None if it could be either; then the text s
 
 
 def timed_kind(
-    values: Floats, series_of: Ints, times: Floats, samples: int, slow: bool, spaced: bool
+    values: Floats, courses: Courses, samples: int, minutes: float | None, spaced: bool
 ) -> Verdict:
-    """`series_of` has the courses that the rows would make, within `samples` conditions or files.
+    """`courses` are those that the rows would make, within `samples` conditions or files.
 
-    `slow`: the times are stated in minutes or more. `spaced`: empty rows part the courses.
+    `minutes` are in a unit of time, if that is known. `spaced`: empty rows part the courses.
     """
-    rows, count = len(times), int(series_of.max()) + 1
+    series_of, times = courses.series.of, courses.times
+    rows, count = len(times), len(courses.series.names)
     order = np.lexsort((times, series_of))
     steps = np.diff(times[order])[np.diff(series_of[order]) == 0]
     levels, time_of = np.unique(times, return_inverse=True)
@@ -35,7 +39,11 @@ def timed_kind(
         return "snapshots", "each time has many rows that nothing tells apart"
     if per_point >= MANY_REPLICATES:
         return None, f"about {per_point:.0f} rows that nothing tells apart have each time"
-    if count > max(samples, MANY_REPLICATES) and per_time >= FEW_CELLS and not spaced:
+    is_stacked = with_code(courses.notes, "restarts") and rows < LONG_COURSE * count
+    # A few times in turn, hundreds of times over, are rather those of cells.
+    if is_stacked and (spaced or per_time < CELLS_PER_TIME or len(levels) > FEW_TIMES):
+        return "series", "the times start again and again"
+    if count > max(samples, MANY_REPLICATES) and per_time >= FEW_CELLS:
         # Cells that are numbered, or listed time by time in turn, only look like short courses.
         if smoothness(values, order, series_of, time_of) >= ROUGH:
             return "series", "each series keeps its own level from time to time"
@@ -44,6 +52,7 @@ def timed_kind(
         if count > 3 * samples * len(levels):
             return None, f"about {per_time:.0f} rows have each time, and do not follow one another"
     is_short = rows < LONG_COURSE * samples or len(levels) <= MAX_TIMED_CONDITIONS
+    slow = minutes and steps.any() and minutes * np.median(steps[steps > 0]) >= SLOW_STEP
     if is_short or slow or spaced or share_times:
         return "series", "the rows have times"
     smooth, even = smoothness(values, order, series_of, series_of), _are_even(steps[steps > 0])

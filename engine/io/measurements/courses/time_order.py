@@ -111,7 +111,7 @@ def days_passed(
 def _sorted_as_text(times: Floats) -> bool:
     """As in 0, 10, 120, 20, 5, in any unit."""
     distinct, codes = np.unique(times, return_inverse=True)
-    return any(
+    return np.count_nonzero(np.diff(codes)) == len(distinct) - 1 and any(
         (np.diff(np.array([ord(f"{time / unit:f}"[0]) for time in distinct])[codes]) >= 0).all()
         and distinct[-1] >= 10 * unit > distinct[0]
         for unit in (1, 60, 1440)
