@@ -199,6 +199,22 @@ def test_one_of_several_sample_sheets_is_asked_for(user, window, tmp_path):
     assert window.session.inputs.dataset.data.conditions == ("b1", "b2")
 
 
+def test_answer_about_repeated_times_is_shown_and_can_be_changed(user, window, tmp_path):
+    values = np.random.default_rng(0).random((12, 2))
+    rows = [f"{4 * at % 24}:00:00,{a},{b}" for at, (a, b) in enumerate(values)]
+    (tmp_path / "plate.csv").write_text("\n".join(["Time,lexA,recA", *rows]))
+    user.drop(tmp_path / "plate.csv")
+    assert "midnight" in user.answer("Later days")
+    user.wait(lambda: window.session.has_data)
+    assert window.session.inputs.dataset.data.times.max() == 44 * 60
+    answers = window.dataset.reading.answers
+    assert answers["same_times"].currentText() == "Later days"
+    assert not answers["decimal"].isVisibleTo(window.dataset.reading)
+    user.pick(answers["same_times"], "Separate series")
+    user.settle()
+    assert window.session.inputs.dataset.data.names == ("plate 1", "plate 2")
+
+
 def test_orientation_and_scale_can_be_changed(user, window, tmp_path):
     values = np.random.default_rng(0).lognormal(size=(120, 30)).astype(str)
     rows = [",".join([f"r{at}", *row]) for at, row in enumerate(values)]

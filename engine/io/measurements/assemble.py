@@ -44,9 +44,7 @@ from engine.names import keyed_names, listed, name_key, natural_order
 from engine.notes import Note
 
 CELLS_WITHOUT_TIME = 100  # rows in a sample from which they are taken for cells
-MAX_FOLLOWED = (
-    100_000  # rows; among more, courses are only looked for if the first rows suggest any
-)
+MAX_FOLLOWED = 20_000  # rows; among more, courses are looked for only on some sign of them
 MAX_WELLS = 2000  # variables; more are no plate's
 CELLS_IN_TUBE = 10  # on average, at the least
 KIND_NAMES = {"snapshots": "single cells", "series": "time series"}
@@ -85,7 +83,12 @@ class Assembly:
             if self.rows >= CELLS_PER_TIME * samples * len(np.unique(times)):
                 return "snapshots", "each time has a hundred rows or more"
             return "series", "the rows have times"
-        if self.rows > MAX_FOLLOWED and self._smoothness(groups) < ROUGH:
+        # A plate has more times than tubes of cells have, and fewer than their clock.
+        if (
+            self.rows > MAX_FOLLOWED
+            and not MAX_TIMED_CONDITIONS < len(np.unique(times)) <= PROBE_ROWS
+            and self._smoothness(groups) < ROUGH
+        ):
             return "snapshots", "each sample has hundreds of rows"
         courses = Courses(self._named_series(self.replicates), times, None, self.place)
         with suppress(AmbiguousError):  # it is asked once they are known to be series
@@ -248,7 +251,7 @@ class Assembly:
             )
         may_wrap = self._is_clock() or self.choices.same_times == "days"
         day = 1440 / minutes if minutes and may_wrap else None
-        numbers = few_valued(*self._values, self._keep)
+        numbers = few_valued(*self._values)
         courses.divide(self._factors, numbers, self.series is not None, day)
 
     def _is_clock(self) -> bool:
@@ -271,7 +274,7 @@ class Assembly:
 
     def _settings(self, courses: Courses) -> dict[str, str | None]:
         """The columns of numbers that describe the series, with the reason to tell the user."""
-        constant = constant_in_series(few_valued(*self._values, self._keep), courses.series)
+        constant = constant_in_series(few_valued(*self._values), courses.series)
         reasons: dict[str, str | None] = dict.fromkeys(constant, "it is constant in each series")
         return reasons | dict.fromkeys(courses.columns)
 

@@ -52,7 +52,9 @@ def read_long(table: Table, genes: int) -> Tidy:
     for at in _label_candidates(table, others):
         # A sample's label, such as its dose, is the same for all its variables.
         finer = _refined(sample_of, table, at)
-        if _rows_needed(finer, gene_of) <= MORE_ROWS * _rows_needed(sample_of, gene_of):
+        if finer.max() == sample_of.max() or (
+            _rows_needed(finer, gene_of) <= MORE_ROWS * _rows_needed(sample_of, gene_of)
+        ):
             sample_of = finer
             described.append(at)
     keys += described
@@ -86,7 +88,7 @@ def _refined(sample_of: Ints, table: Table, column: int) -> Ints:
     import pandas as pd
 
     codes, distinct = table.body[column].factorize(use_na_sentinel=False)
-    return pd.factorize(sample_of * len(distinct) + codes)[0]
+    return pd.factorize(sample_of * len(distinct) + codes)[0] if len(distinct) > 1 else sample_of
 
 
 def _rows_needed(sample_of: Ints, gene_of: Ints) -> int:

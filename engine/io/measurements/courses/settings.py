@@ -1,6 +1,6 @@
 """Columns of numbers that the experimenter set, such as a dose, among those that were measured."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,6 @@ from engine.arrays import Floats
 from engine.io.measurements.courses.time_order import MIN_TIMES
 from engine.io.tables.column_roles import is_design
 from engine.io.tables.table import Labels, crossed
-from engine.names import name_key
 
 MAX_SCREENED = 500  # variables; among more, some with a few reads look set by chance
 MAX_SMALL = 3  # columns of small counts; more are genes with few reads
@@ -21,9 +20,7 @@ class FewValued(NamedTuple):
     like_counts: bool  # as a gene with a few reads has them
 
 
-def few_valued(
-    variables: Sequence[str], values: Floats, keep: Collection[str]
-) -> dict[str, FewValued]:
+def few_valued(variables: Sequence[str], values: Floats) -> dict[str, FewValued]:
     """The columns that could be set. Among Boolean states or small counts, only the name tells."""
     chosen = {at for at, name in enumerate(variables[:MAX_SCREENED]) if is_design(name)}
     small: set[int] = set()
@@ -38,7 +35,7 @@ def few_valued(
     columns = {}
     for at in sorted(chosen):
         name, (distinct, codes) = variables[at], np.unique(values[:, at], return_inverse=True)
-        if 1 < len(distinct) <= len(values) / 2 and name_key(name) not in keep:
+        if 1 < len(distinct) <= len(values) / 2:
             texts = ("none" if np.isnan(each) else f"{each:.12g}" for each in distinct)
             labels = Labels(tuple(f"{name} {text}" for text in texts), codes)
             columns[name] = FewValued(labels, at in small)
