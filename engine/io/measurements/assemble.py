@@ -23,7 +23,7 @@ from engine.data.read_options import ReadOptions, TimeScale
 from engine.data.series import Series
 from engine.data.snapshots import Snapshots
 from engine.errors import InputError
-from engine.io.measurements.courses.group_series import Courses, are_courses, shared_starts
+from engine.io.measurements.courses.group_series import Grouping, are_courses, shared_starts
 from engine.io.measurements.courses.guess_kind import (
     CELLS_PER_TIME,
     MAX_TIMED_CONDITIONS,
@@ -90,7 +90,7 @@ class Assembly:
             and self._smoothness(groups) < ROUGH
         ):
             return "snapshots", "each sample has hundreds of rows"
-        courses = Courses(self._named_series(self.replicates), times, None, self.place)
+        courses = Grouping(self._named_series(self.replicates), times, None, self.place)
         with suppress(AmbiguousError):  # it is asked once they are known to be series
             self._divide(courses)
         spaced = any(map(_parts_by_empty_rows, self.tables))
@@ -229,20 +229,20 @@ class Assembly:
                 series = finer
         return series
 
-    def _courses(self) -> Courses:
+    def _courses(self) -> Grouping:
         """The series, with what anything else in the files adds."""
         series, times = self._named_series(self.replicates), self._times()
         if not are_courses(series, times) and are_courses(self._named_series(None), times):
             series = self._named_series(None)
             text = "No replicate or donor is followed over time, so they make no series."
             self.notes.append(Note("replicates_unfollowed", text))
-        courses = Courses(series, times, self.choices.same_times, self.place)
+        courses = Grouping(series, times, self.choices.same_times, self.place)
         self._divide(courses)
         self.notes += courses.notes
         self.left_out = [each for each in self.left_out if each.column not in courses.columns]
         return courses
 
-    def _divide(self, courses: Courses) -> None:
+    def _divide(self, courses: Grouping) -> None:
         minutes = self.time_scale().minutes
         if self.choices.same_times == "days" and not minutes:
             raise InputError(
@@ -272,7 +272,7 @@ class Assembly:
         factors = {"replicate": self.replicates, **factors, "file": self.sheets}
         return {name: labels for name, labels in factors.items() if labels and labels.names[1:]}
 
-    def _settings(self, courses: Courses) -> dict[str, str | None]:
+    def _settings(self, courses: Grouping) -> dict[str, str | None]:
         """The columns of numbers that describe the series, with the reason to tell the user."""
         constant = constant_in_series(few_valued(*self._values), courses.series)
         reasons: dict[str, str | None] = dict.fromkeys(constant, "it is constant in each series")

@@ -335,6 +335,12 @@ def test_cells_with_times_stay_cells_unasked(read, clock):
         assert read(table.assign(well=wells)).data.kind == "snapshots"
 
 
+def test_cells_that_are_like_their_neighbours_are_no_short_courses(read):
+    table = course(np.random.default_rng(0), np.resize([0, 5, 15, 30], 1200))
+    table[GENES] += np.repeat([0, 3, 1], 400)[:, None]
+    assert read(table).data.conditions == ("0", "5", "15", "30")
+
+
 def test_what_could_be_cells_or_series_is_asked_about(ask):
     rng = np.random.default_rng(0)
     for table in (

@@ -27,7 +27,7 @@ _WORD = re.compile(r"[^\W\d_]+[+-]?(?![^\W_])|[^\W\d_]+|\d+(?:\.\d+)?")
 _LANE = re.compile(r"_L\d{3}(?!\d)")  # lanes of a sequencer are no samples
 
 
-class Courses:
+class Grouping:
     """Starts from the series that the files name, and divides them as far as the files tell."""
 
     def __init__(self, series: Labels, times: Floats, answer: SameTimes | None, place: str) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.read_options import Kind
-from engine.io.measurements.courses.group_series import Courses
+from engine.io.measurements.courses.group_series import Grouping
 from engine.notes import with_code
 
 CELLS_PER_TIME = 100  # from which rows are cells, whatever else the table says
@@ -21,7 +21,7 @@ Verdict = tuple[Kind | None, str]  # None if it could be either; then the text s
 
 
 def timed_kind(
-    values: Floats, courses: Courses, samples: int, minutes: float | None, spaced: bool
+    values: Floats, courses: Grouping, samples: int, minutes: float | None, spaced: bool
 ) -> Verdict:
     """`courses` are those that the rows would make, within `samples` conditions or files.
 
@@ -45,7 +45,9 @@ def timed_kind(
         return "series", "the times start again and again"
     if count > max(samples, MANY_REPLICATES) and per_time >= FEW_CELLS:
         # Cells that are numbered, or listed time by time in turn, only look like short courses.
-        if smoothness(values, order, series_of, time_of) >= ROUGH:
+        # Neighbours among them may be alike, but no less so from one "series" to the next.
+        across = smoothness(values, order, series_of, time_of, across=True)
+        if smoothness(values, order, series_of, time_of) - max(across, 0) >= ROUGH:
             return "series", "each series keeps its own level from time to time"
         if per_time >= CELLS_PER_TIME or (is_large and per_point > 1.1):
             return "snapshots", "each time has many rows, which do not follow one another"
@@ -65,12 +67,17 @@ def timed_kind(
     return None, "the times could be a cytometer's clock"
 
 
-def smoothness(values: Floats, order: Ints, series_of: Ints, alike: Ints) -> float:
-    """A typical variable's rank correlation from row to row, beyond what `alike` rows share."""
+def smoothness(
+    values: Floats, order: Ints, series_of: Ints, alike: Ints, across: bool = False
+) -> float:
+    """A typical variable's rank correlation from row to row, beyond what `alike` rows share.
+
+    Within series, or else `across` from the end of one to the start of the next.
+    """
     import pandas as pd  # slow to load, and the window starts without it
 
     rows = order[:PROBE_ROWS]
-    follows = np.diff(series_of[rows]) == 0
+    follows = (np.diff(series_of[rows]) != 0) == across
     if follows.sum() < MIN_STEPS:
         return 0.0
     ranks = pd.DataFrame(values[rows, :: max(1, values.shape[1] // PROBE_COLUMNS)]).rank()
