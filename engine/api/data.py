@@ -28,6 +28,7 @@ from engine.load import load as loader
 from engine.load.inputs import Inputs
 from engine.load.request import LoadRequest, Names, NeedsChoiceError
 from engine.names import counted, listed
+from engine.project.as_data import load_any
 from engine.system.places import with_home
 
 File = str | os.PathLike[str]
@@ -111,7 +112,7 @@ def load(
     auto_gates: bool = True,
     companions: bool = True,
 ) -> Data:
-    """Read a file, a folder, a list of those, a DataFrame or an AnnData.
+    """Read a file, a folder, a list of those, a project, a DataFrame or an AnnData.
 
     The keywords are the options of `cellwire infer`. Raises InputError, which names the cause.
     """
@@ -152,7 +153,7 @@ def load(
             companions=companions,
         )
         try:
-            return Data(_without_files_in(Path(folder), loader.load(request)))
+            return Data(_without_files_in(Path(folder), load_any(request)))
         except NeedsChoiceError as needed:
             ways = " or ".join(f'{needed.option}="{value}"' for value in needed.values)
             remedy = f"Pass {ways}." if ways else f"Pass one as {needed.option or 'the source'}."

@@ -1,6 +1,7 @@
 """A run's network as tables, a graph and a picture, and the questions that it answers."""
 
 import math
+import warnings
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
@@ -23,12 +24,12 @@ from engine.io.networks.compared import read_compared
 from engine.io.networks.edge_table import edge_rows
 from engine.io.networks.node_tables import CANDIDATE_COLUMNS, candidate_rows, ranking_rows
 from engine.io.networks.registry import inline_svg
-from engine.load.provenance import SUFFIX, is_project
+from engine.load.provenance import SUFFIX, Provenance, is_project
 from engine.names import counted, match_name
 from engine.network.metrics import assess
 from engine.network.shown import all_candidates, findings
-from engine.project.file import add_to_project, check_project, run_number
-from engine.project.recovery import recover
+from engine.project.file import add_to_project, check_project
+from engine.project.recovery import open_run
 from engine.report.earlier_outputs import PROJECT
 from engine.report.outputs import check_output, write_outputs
 from engine.run.result import Result
@@ -47,10 +48,10 @@ class InferenceResult:
     """A network with all that led to it. An answer's `attrs["summary"]` says it in words."""
 
     def __init__(
-        self, run: Result, project: Path | None = None, runs: Sequence[Result] = ()
+        self, run: Result, project: Path | None = None, others: Sequence[Provenance] = ()
     ) -> None:
         self.run, self.project = run, project
-        self._provenances = [each.provenance for each in runs or [run]]
+        self._provenances = others or [run.provenance]
 
     @property
     def edges(self) -> pd.DataFrame:
@@ -239,8 +240,10 @@ def prepare_project(path: Path, inputs: Sequence[Path], force: bool) -> None:
 @explaining_memory()
 def open_project(project: File, run: int | None = None) -> InferenceResult:
     """One of a project's runs, counted from 1; by default the last."""
-    results = recover(path := path_of(project))
-    return InferenceResult(results[run_number(path, run, len(results)) - 1], path, results)
+    result, _, contents = open_run(path := path_of(project), run)
+    if contents.damage:
+        warnings.warn(contents.damage, stacklevel=2)
+    return InferenceResult(result, path, contents.provenances)
 
 
 def _frame(table: tables.AnswerTable) -> pd.DataFrame:

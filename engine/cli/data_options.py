@@ -14,8 +14,9 @@ from engine.io.cytometry.fcs import is_fcs
 from engine.io.tables.open import TABLE_SUFFIXES
 from engine.load.companions import lying_in
 from engine.load.inputs import Inputs
-from engine.load.load import load
+from engine.load.provenance import is_project
 from engine.load.request import LoadRequest, Names, NeedsChoiceError
+from engine.project.as_data import load_any
 
 SWITCHES = ("compensate", "adjust_size", "auto_gates", "companions")
 READING_SETTINGS: dict[str, dict[str, Any]] = {
@@ -27,7 +28,13 @@ READING_HELP = ", ".join(f"{key}={'|'.join(words)}" for key, words in READING_SE
 
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("data", nargs="+", type=Path, metavar="DATA", help="FCS files or tables, or a folder")
+    add(
+        "data",
+        nargs="+",
+        type=Path,
+        metavar="DATA",
+        help="FCS files, tables, a folder or a project",
+    )
     add(
         "--samples",
         type=Path,
@@ -109,7 +116,7 @@ def pop_request(options: argparse.Namespace, settings: dict[str, str]) -> LoadRe
 def read(request: LoadRequest) -> Inputs:
     try:
         with reading_bar() as watcher:
-            return load(request, watcher)
+            return load_any(request, watcher)
     except NeedsChoiceError as needed:
         flag = "--condition " if needed.option == "condition" else f"--set {needed.option}="
         ways = " or ".join(flag + (f'"{v}"' if " " in v else v) for v in needed.values)
@@ -122,7 +129,8 @@ def named_files(options: argparse.Namespace) -> list[Path]:
     """The inputs that are known before any is read."""
     tables = options.design, options.samples, options.spillover, options.gates
     lists = _names(options.regulators), _names(options.variables)
-    named = (*options.data, *options.prior, *tables, *lists)
+    data = (path for path in options.data if not is_project(path))  # a project can take a run
+    named = (*data, *options.prior, *tables, *lists)
     return [each for each in named if isinstance(each, Path)]
 
 

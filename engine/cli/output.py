@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 from threading import Event
 
 from rich.console import Console
@@ -13,12 +14,20 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from engine.data.read_options import Watcher
 from engine.project.checkpointer import Checkpointer
+from engine.project.recovery import OpenedRun, open_run
 from engine.run.loop import Update
 
 
 def note(*lines: str) -> None:
     for line in lines:
         print(line, file=sys.stderr)
+
+
+def opened_run(project: Path, wanted: int | None) -> OpenedRun:
+    """With a word on any damage to the rest of the project."""
+    opened = open_run(project, wanted)
+    note(*filter(None, [opened.contents.damage]))
+    return opened
 
 
 def progress_bar() -> Progress:

@@ -51,10 +51,4 @@ class Experiment:
 
     def select(self, variables: Sequence[str]) -> Self:
         """The experiment with these variables only, and the part of the prior that names them."""
-        kept = set(variables)
-        prior = Prior(
-            tuple(edge for edge in self.prior.edges if {edge.source, edge.target} <= kept),
-            tuple(bias for bias in self.prior.biases if bias.gene in kept),
-            self.prior.regulators and tuple(name for name in self.prior.regulators if name in kept),
-        )
-        return replace(self, data=self.data.select(variables), prior=prior)
+        return replace(self, data=self.data.select(variables), prior=self.prior.among(variables))

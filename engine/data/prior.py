@@ -37,6 +37,15 @@ class Prior:
     def required(self) -> tuple[tuple[str, str], ...]:
         return tuple((edge.source, edge.target) for edge in self.edges if edge.rule != "forbidden")
 
+    def among(self, variables: Iterable[str]) -> "Prior":
+        """The part that names only these."""
+        kept = set(variables)
+        return Prior(
+            tuple(edge for edge in self.edges if {edge.source, edge.target} <= kept),
+            tuple(bias for bias in self.biases if bias.gene in kept),
+            self.regulators and tuple(name for name in self.regulators if name in kept),
+        )
+
 
 def cycle_in(arrows: Iterable[tuple[str, str]]) -> str | None:
     """Such as "A → B → A"."""

@@ -63,6 +63,10 @@ class Inputs:
         return bool(self.sources) and (self.from_fcs or sized or not self.choices.adjust_size)
 
     @property
+    def whole_prior(self) -> Prior:
+        return replace(self.prior, regulators=self.regulators)
+
+    @property
     def parts(self) -> dict[str, object]:
         """What a file can give, and the user can then edit."""
         return {
@@ -129,11 +133,10 @@ class Inputs:
             raise InputError("No variable is ticked. Tick those to search, under Variables.")
         if self.regulators == ():
             raise InputError("No regulator is ticked. Tick some under Prior, or lift the limit.")
-        prior = replace(self.prior, regulators=self.regulators)
         whole = Experiment(
             self.dataset.data,
             self.design,
-            prior,
+            self.whole_prior,
             self.transform,
             self.reference,
             self.perturbations,

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+from engine.data.prior import Prior
 from engine.data.read_options import ReadOptions
 from engine.notes import Note
 
@@ -46,6 +47,7 @@ class Provenance:
     choices: ReadOptions = field(default_factory=ReadOptions)
     options: Options = field(default_factory=Options)
     versions: dict[str, str] = field(default_factory=dict)  # of the software that searched
+    prior: Prior | None = None  # whole: with the rules and regulators of unsearched variables
 
     @property
     def paths(self) -> list[Path]:
@@ -60,6 +62,11 @@ class Provenance:
                 if place in (file, *file.parents) and exists(place):
                     return path if exists(path) and path.samefile(place) else place
         return path
+
+    def unchanged(self, written: str) -> Path | None:
+        """Where an input file is now, if it still holds what was read."""
+        (now,) = hashed([path := self.locate(written)])
+        return path if now.sha256 in {each.sha256 for each in self.files} - {""} else None
 
     def inputs(self, outputs: Iterable[Path]) -> list[Path]:
         """`paths`, and any of `outputs` that is an input file which has been moved there."""

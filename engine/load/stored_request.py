@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from engine.data.summary import reading_notes
 from engine.io.tables.open import TABLE_SUFFIXES
@@ -15,13 +16,23 @@ LONGEST_LIST = 1000  # characters
 def provenance_of(inputs: Inputs, checks: Sequence[Note]) -> Provenance:
     """Reads every input file once more, to hash it."""
     if inherited := inputs.provenance:  # the files may be gone, or no longer what was read
-        options = replace(inherited.options, edited=inherited.options.edited or inputs.edited())
-        return replace(inherited, checks=tuple(checks), options=options, versions=versions())
+        since = {path.absolute() for paths in inputs.part_files.values() for path in paths}
+        added = (each for each in inputs.as_read if Path(each.path) in since)
+        edited = inherited.options.edited or inputs.edited() or bool(since)
+        return replace(
+            inherited,
+            files=tuple({each.path: each for each in (*inherited.files, *added)}.values()),
+            checks=tuple(checks),
+            options=replace(inherited.options, edited=edited),
+            versions=versions(),
+            prior=inputs.whole_prior,
+        )
     notes = tuple(reading_notes(inputs.annotated(), checks))
     # A companion that was edited after it was read must not pass for the one that the run used.
     as_read = {each.path: each for each in inputs.as_read}
     files = tuple(as_read.get(each.path, each) for each in hashed(inputs.files))
-    return Provenance(files, notes, tuple(checks), inputs.choices, _options(inputs), versions())
+    options, prior = _options(inputs), inputs.whole_prior
+    return Provenance(files, notes, tuple(checks), inputs.choices, options, versions(), prior)
 
 
 def _options(inputs: Inputs) -> Options:

@@ -3,12 +3,15 @@
 import hashlib
 import json
 import math
+import struct
 import zipfile
 import zlib
-from functools import cache, partial
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -16,21 +19,26 @@ from engine.errors import InputError
 from engine.io.tables.open import reading
 from engine.system.atomic_write import remove_drafts, replacing
 
-DOCUMENT = "project.json"
+DOCUMENT, SPARE = "project.json", "spare.json"
 ARRAY = "$array"
+LOST = object()  # in the place of an array that cannot be read
 # Arrays are stored as they are, and the document packs about fivefold.
 MAX_INFLATION, ALWAYS_FINE = 100, 1 << 26
 PACKINGS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError),
     *(SyntaxError, TokenError, OverflowError),  # from the header of an array
+    struct.error,
 )
 
 
-def write_archive(document: object, path: Path, like: Path | None = None) -> None:
+def write_archive(
+    document: object, path: Path, like: Path | None = None, twice: bool = False
+) -> None:
     """Arrays are named by their content, so that equal ones are stored once.
 
-    The caller must be the only one to write `path`. `like` is as for `replacing`.
+    The caller must be the only one to write `path`. `like` is as for `replacing`. One wrong byte
+    spoils the whole document, so one that has several parts to lose is written `twice`.
     """
     remove_drafts(path)
     with replacing(path, like) as file, zipfile.ZipFile(file, "w") as archive:
@@ -45,47 +53,82 @@ def write_archive(document: object, path: Path, like: Path | None = None) -> Non
                 names[id(item)] = _store(archive, item), item
             return {ARRAY: names[id(item)][0]}
 
-        archive.writestr(DOCUMENT, json.dumps(document, default=store), zipfile.ZIP_DEFLATED)
+        text = json.dumps(document, default=store)
+        for name in (DOCUMENT, SPARE)[: 1 + twice]:
+            archive.writestr(name, text, zipfile.ZIP_DEFLATED)
 
 
-def read_archive(path: Path) -> Any:
+def read_archive(path: Path, partly: bool = False) -> Any:
+    """With `partly`, a damaged array is no obstacle, and `is_whole` tells what it has spoilt."""
     with reading(path):
         try:
             with zipfile.ZipFile(path) as archive:
-                unpacked = sum(entry.file_size for entry in archive.infolist())
-                if unpacked > max(ALWAYS_FINE, MAX_INFLATION * path.stat().st_size):
-                    raise InputError(
-                        f"{path.name}: this would unpack to {unpacked / 1e9:,.1f} GB, far more "
-                        "than a project of its size holds. It is damaged; use a copy."
-                    )
-                # Only these unpack piece by piece, and so never beyond the size that they state.
-                if any(entry.compress_type not in PACKINGS for entry in archive.infolist()):
-                    raise damaged(path)
-                with archive.open(DOCUMENT) as file:
-                    text = file.read(archive.getinfo(DOCUMENT).file_size + 1)
-                array = cache(partial(_array, archive))  # runs share their data in memory too
-                return json.loads(
-                    text,
-                    object_hook=lambda item: array(item[ARRAY]) if ARRAY in item else item,
-                )
+                entries = _Entries(archive, path)
+                # Runs share their data in memory too.
+                array = cache(entries.array_or_lost if partly else entries.array)
+                try:
+                    return entries.document(DOCUMENT, array)
+                except (InputError, OSError, *DAMAGE):
+                    if SPARE not in archive.NameToInfo:
+                        raise
+                return entries.document(SPARE, array)
         except DAMAGE:
             raise damaged(path) from None
+
+
+def is_whole(part: object) -> bool:
+    if isinstance(part, dict | list):
+        return all(map(is_whole, part.values() if isinstance(part, dict) else part))
+    return part is not LOST
 
 
 def damaged(path: Path) -> InputError:
     return InputError(f"{path.name}: this is not a Cellwire project, or it is damaged. Use a copy.")
 
 
-def _array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
-    with archive.open(name) as file:
-        np.lib.format.read_magic(file)
-        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
-        # The header alone decides how much memory is asked for. And only an array that fills
-        # its entry is read to the end, where the checksum is tested.
-        if math.prod(shape) * dtype.itemsize + file.tell() != archive.getinfo(name).file_size:
+class _Entries:
+    """Each is checked by itself, so that a damaged one costs no other."""
+
+    def __init__(self, archive: zipfile.ZipFile, path: Path) -> None:
+        self._archive, self._path = archive, path
+        self._room = max(ALWAYS_FINE, MAX_INFLATION * path.stat().st_size)
+
+    def document(self, name: str, array: Callable[[str], object]) -> Any:
+        with self._open(name) as file:
+            text = file.read(self._archive.getinfo(name).file_size + 1)
+        return json.loads(
+            text, object_hook=lambda item: array(item[ARRAY]) if ARRAY in item else item
+        )
+
+    def array(self, name: str) -> np.ndarray:
+        with self._open(name) as file:
+            np.lib.format.read_magic(file)
+            shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+            # The header alone decides how much memory is asked for. And only an array that fills
+            # its entry is read to the end, where the checksum is tested.
+            size = math.prod(shape) * dtype.itemsize + file.tell()
+            if size != self._archive.getinfo(name).file_size:
+                raise ValueError(name)
+            file.seek(0)
+            return np.lib.format.read_array(file, allow_pickle=False)
+
+    def array_or_lost(self, name: str) -> object:
+        with suppress(InputError, OSError, *DAMAGE):
+            return self.array(name)
+        return LOST
+
+    def _open(self, name: str) -> IO[bytes]:
+        entry = self._archive.getinfo(name)
+        if entry.file_size > self._room:
+            raise InputError(
+                f"{self._path.name}: this would unpack to {entry.file_size / 1e9:,.1f} GB or more, "
+                "far more than a project of its size holds. It is damaged; use a copy."
+            )
+        # Only these unpack piece by piece, and so never beyond the size that they state.
+        if entry.compress_type not in PACKINGS:
             raise ValueError(name)
-        file.seek(0)
-        return np.lib.format.read_array(file, allow_pickle=False)
+        self._room -= entry.file_size
+        return self._archive.open(name)
 
 
 def _store(archive: zipfile.ZipFile, array: np.ndarray) -> str:

@@ -1,69 +1,136 @@
-"""The `.cellwire` file: runs, each with its data, design, prior, settings, history and network."""
+"""The `.cellwire` file: runs, each with its data and network, and the inputs that were open."""
 
 import os
-from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, TypeVar
 
 from engine.errors import InputError
-from engine.project.archive import damaged, read_archive, write_archive
+from engine.load.provenance import Provenance
+from engine.names import listed
+from engine.project.archive import damaged, is_whole, read_archive, write_archive
 from engine.project.migrations import migrated
-from engine.project.schema import MALFORMED, pack_run, unpack_run
+from engine.project.saved_inputs import SavedInputs
+from engine.project.schema import MALFORMED, pack_inputs, pack_run, unpack_inputs, unpack_run
 from engine.run.result import Result
 from engine.system.locks import locked
 from engine.system.output_paths import check_destination
 
 FORMAT = 3
 PATIENCE = 60.0  # seconds, for another process to finish saving
+INPUTS = "the data that were open, with their edits"
+T = TypeVar("T")
+
+
+@dataclass
+class Contents:
+    runs: list[Result | None]  # oldest first; None keeps the number of one that is damaged
+    inputs: SavedInputs | None = None
+    damage: str = ""  # a sentence that names the file, and each part that cannot be read
+
+    @property
+    def readable(self) -> tuple[Result, ...]:
+        return tuple(filter(None, self.runs))
+
+    @property
+    def provenances(self) -> list[Provenance]:
+        """Of all that it holds, for the input files that no output may replace."""
+        saved = self.inputs.inputs.provenance if self.inputs else None
+        return [*(run.provenance for run in self.readable), *filter(None, [saved])]
+
+    def add(self, results: Sequence[Result]) -> None:
+        """The runs that are there stay, each once, and none is set back."""
+        runs = {identity(run): run for run in self.readable}
+        for result in results:
+            runs[identity(result)] = furthest(runs.get(identity(result), result), result)
+        self.runs = list(runs.values())
 
 
 def check_project(path: Path, inputs: Sequence[Path]) -> None:
     """Refuse now what `add_to_project` would refuse only after the search."""
     check_destination(path, inputs)
-    if path.exists():
-        read_project(path)
+    _to_change(path)
+
+
+def read_contents(path: Path) -> Contents:
+    """All that can be read, as it was saved. Raises InputError if nothing can."""
+    document, lost = read_archive(path, partly=True), []
+
+    def part(stored: Any, unpack: Callable[[Any], T], name: str) -> T | None:
+        with suppress(InputError, *MALFORMED):
+            if is_whole(stored):
+                return unpack(stored)
+        lost.append(name)
+        return None
+
+    try:
+        if (format_ := document["format"]) > FORMAT:
+            raise InputError(
+                f"{path.name}: a newer Cellwire wrote this project (format {format_}; "
+                f"this one reads up to {FORMAT}). Update Cellwire to open it."
+            )
+        runs = [
+            part(run, lambda run: unpack_run(migrated(run, format_)), _called(number, run))
+            for number, run in enumerate(document["runs"], start=1)
+        ]
+        stored = document.get("inputs")
+        inputs = None if stored is None else part(stored, unpack_inputs, INPUTS)
+    except MALFORMED:
+        raise damaged(path) from None
+    if not (inputs or any(runs)):
+        raise damaged(path)
+    damage = f"{path.name} is damaged: {listed(lost)} cannot be read." if lost else ""
+    return Contents(runs, inputs, damage)
 
 
 def read_project(path: Path) -> tuple[Result, ...]:
-    """The runs as saved, oldest first; never none. `recovery.recover` adds newer checkpoints."""
-    document = read_archive(path)
-    try:
-        if document["format"] > FORMAT:
-            raise InputError(
-                f"{path.name}: a newer Cellwire wrote this project (format {document['format']}; "
-                f"this one reads up to {FORMAT}). Update Cellwire to open it."
-            )
-        first, *others = (unpack_run(migrated(run, document["format"])) for run in document["runs"])
-    except MALFORMED:
-        raise damaged(path) from None
-    return first, *others
+    """The runs as saved, if none is damaged. `recovery.recover` adds newer checkpoints."""
+    if (contents := read_contents(path)).damage:
+        raise InputError(contents.damage)
+    return contents.readable
 
 
-def add_to_project(results: Sequence[Result], path: Path, place_of: Result | None = None) -> int:
-    """The runs that the file has stay in it, each once, and none is set back.
-
-    Returns how many it has now, or the number among them of the run `place_of`.
-    """
+@contextmanager
+def changing(path: Path) -> Iterator[Contents]:
+    """What the project holds now, to be changed in place. Others wait until it is written."""
     try:
         path = path.resolve()  # every name of one file must take the same lock
         with locked(path, PATIENCE):
             if path.exists() and not os.access(path, os.W_OK):
                 raise InputError(f"{path}: the file is read-only. Choose another name.")
-            runs = {identity(run): run for run in (read_project(path) if path.exists() else ())}
-            for result in results:
-                runs[identity(result)] = furthest(runs.get(identity(result), result), result)
-            packed = [pack_run(run) for run in runs.values()]
-            write_archive({"format": FORMAT, "runs": packed}, path)
+            yield (contents := _to_change(path))
+            runs, inputs = list(map(pack_run, contents.readable)), contents.inputs
+            document = {"format": FORMAT, "runs": runs, "inputs": inputs and pack_inputs(inputs)}
+            write_archive(document, path, twice=len(runs) + bool(inputs) > 1)
     except OSError as error:
         raise InputError(f"{path}: this cannot be written ({error.strerror}).") from None
-    return list(runs).index(identity(place_of)) + 1 if place_of else len(runs)
 
 
-def run_number(project: Path, wanted: int | None, runs: int) -> int:
+def add_to_project(results: Sequence[Result], path: Path, place_of: Result | None = None) -> int:
+    """Returns how many runs it has now, or the number among them of the run `place_of`."""
+    with changing(path) as contents:
+        contents.add(results)
+    held = list(map(identity, contents.readable))
+    return held.index(identity(place_of)) + 1 if place_of else len(held)
+
+
+def numbered_run(project: Path, contents: Contents, wanted: int | None) -> tuple[int, Result]:
     """Counted from 1; by default the last."""
-    if wanted is not None and wanted not in range(1, runs + 1):
-        raise InputError(f"{project.name}: its runs are numbered 1 to {runs}.")
-    return int(wanted or runs)
+    if not (count := len(contents.runs)):
+        raise InputError(
+            f"{project.name} holds data but no run yet. Search them first: open it and press "
+            f"Start, or use cellwire infer {project.name} -o {project.name}"
+        )
+    if wanted is not None and wanted not in range(1, count + 1):
+        raise InputError(f"{project.name}: its runs are numbered 1 to {count}.")
+    number = int(wanted or count)
+    if result := contents.runs[number - 1]:
+        return number, result
+    others = [str(at) for at, run in enumerate(contents.runs, start=1) if run]
+    remedy = f"Choose another run by its number: {listed(others)}." if others else "Use a copy."
+    raise InputError(f"{contents.damage} {remedy}")
 
 
 def identity(result: Result) -> Hashable:
@@ -85,3 +152,18 @@ def furthest(kept: Result, new: Result) -> Result:
         dataset=new.dataset or kept.dataset,
         checkpoint=None if ahead.finished else checkpoint,
     )
+
+
+def _to_change(path: Path) -> Contents:
+    contents = read_contents(path) if path.exists() else Contents([])
+    if contents.damage:
+        raise InputError(
+            f"{contents.damage} Saving to it would destroy what is left of that, so it stays as "
+            "it is. Save under another name."
+        )
+    return contents
+
+
+def _called(number: int, stored: Any) -> str:
+    name = stored.get("name") if isinstance(stored, dict) else None
+    return f'run {number} ("{name}")' if name and isinstance(name, str) else f"run {number}"

@@ -9,11 +9,19 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from engine.errors import InputError
 from engine.load.provenance import SUFFIX
 from engine.project.archive import read_archive, write_archive
-from engine.project.file import FORMAT, furthest, read_project
+from engine.project.file import (
+    FORMAT,
+    Contents,
+    furthest,
+    numbered_run,
+    read_contents,
+    read_project,
+)
 from engine.project.migrations import migrated
 from engine.project.schema import MALFORMED, pack_progress, unpack_progress
 from engine.run.result import Result
@@ -39,6 +47,12 @@ class RecoveredRun:
 
     def discard(self) -> None:
         discard(self.path)
+
+
+class OpenedRun(NamedTuple):
+    result: Result  # at its newest checkpoint
+    number: int
+    contents: Contents  # of its project
 
 
 def recovered_runs() -> list[RecoveredRun]:
@@ -83,6 +97,13 @@ def recover(project: Path) -> tuple[Result, ...]:
     return tuple(newest(result, project, reread=False) for result in read_project(project))
 
 
+def open_run(project: Path, wanted: int | None) -> OpenedRun:
+    """By its number, or else the last. Damage to the others is no obstacle."""
+    contents = read_contents(project)
+    number, result = numbered_run(project, contents, wanted)
+    return OpenedRun(newest(result, project, reread=False), number, contents)
+
+
 def newest(result: Result, project: Path | None, reread: bool = True) -> Result:
     """The run as far as it came. Raises InputError if one of its recovery files is damaged."""
     if result.finished or not result.run_id:
@@ -90,7 +111,8 @@ def newest(result: Result, project: Path | None, reread: bool = True) -> Result:
     for home in dict.fromkeys(filter(None, (project, cached_project(result.run_id)))):
         for path in _recovery_files(result.run_id, home):
             result = furthest(result, _read_recovery(path, result))
-        for stored in read_project(home) if home.exists() and (reread or home != project) else ():
+        worth_reading = home.exists() and (reread or home != project)
+        for stored in read_contents(home).readable if worth_reading else ():
             if stored.run_id == result.run_id:
                 result = furthest(stored, result)
     return result
@@ -134,6 +156,17 @@ def write_recovery(result: Result, project: Path) -> None:
 
 def remove_recovery(run_id: str, project: Path) -> None:
     remove_with_drafts(_recovery_file(run_id, project))
+
+
+def remove_traces(run_id: str, project: Path) -> None:
+    """The checkpoints of a run that was taken out of its project, unless it is alive."""
+    with suppress(InputError), claim(run_id, project, patience=0):
+        others = set(project.parent.glob(f"*{SUFFIX}")) - {project}
+        # A copy of the project that lies beside it keeps its own.
+        theirs = {_recovery_file(run_id, other) for other in others}
+        for path in set(_recovery_files(run_id, project)) - theirs:
+            remove_with_drafts(path)
+        forget(run_id)
 
 
 def forget(run_id: str) -> None:

@@ -1,4 +1,4 @@
-"""A run as plain values and arrays, and back. What comes back is checked here, once."""
+"""Runs and inputs as plain values and arrays, and back. What comes back is checked here, once."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
@@ -14,8 +14,11 @@ from engine.data.dataset import Dataset
 from engine.data.experiment import Experiment
 from engine.data.series import Series
 from engine.data.snapshots import Snapshots
+from engine.load.inputs import Inputs
+from engine.load.provenance import Provenance
 from engine.network.network import Fit, Network
 from engine.notes import as_plain
+from engine.project.saved_inputs import SavedInputs, reopened
 from engine.run.history import Checkpoint, Milestone
 from engine.run.result import Result
 from engine.system.places import with_home, without_home
@@ -29,6 +32,8 @@ Names = tuple[str, ...]
 T = TypeVar("T")
 RUN_FIELDS = ("method", "settings", "seed", "name", "layout", "run_id", "device", "time_limit")
 PROGRESS_FIELDS = ("seconds", "worked", "finished", "trace")
+# The prior, the regulators and the ways of reading are in the provenance.
+INPUT_FIELDS = ("variables", "design", "perturbations", "transform", "reference")
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
@@ -39,7 +44,7 @@ def pack_run(result: Result) -> dict[str, Any]:
         "layout": result.layout and dict(result.layout),
         "experiment": _with_data(result.experiment),
         "dataset": result.dataset and _pack_dataset(result.dataset),
-        "provenance": _with_paths(_with_notes(asdict(result.provenance)), without_home),
+        "provenance": _pack_provenance(result.provenance),
         **pack_progress(result),
     }
 
@@ -47,17 +52,38 @@ def pack_run(result: Result) -> dict[str, Any]:
 def unpack_run(stored: dict[str, Any]) -> Result:
     """Raises one of MALFORMED."""
     experiment = _build(Experiment, stored["experiment"], data=_data(stored["experiment"]))
-    stored = stored | {"provenance": _with_paths(stored.get("provenance", {}), with_home)}
     dataset = stored.get("dataset")
     result = Result(
         experiment,
         dataset=_dataset(dataset) if dataset else None,
-        **_typed(Result, stored, (*RUN_FIELDS, "provenance")),
+        provenance=_provenance(stored.get("provenance", {})),
+        **_typed(Result, stored, RUN_FIELDS),
         **unpack_progress(stored, experiment),
     )
     if result.run_id and not result.run_id.isalnum():  # it becomes part of files' names
         raise ValueError(result.run_id)
     return result
+
+
+def pack_inputs(saved: SavedInputs) -> dict[str, Any]:
+    inputs, types = saved.inputs, Inputs.__annotations__
+    assert inputs.provenance
+    return vars(saved) | {
+        "inputs": {
+            **{key: _adapter(types[key]).dump_python(getattr(inputs, key)) for key in INPUT_FIELDS},
+            "dataset": _pack_dataset(inputs.dataset),
+            "provenance": _pack_provenance(inputs.provenance),
+        }
+    }
+
+
+def unpack_inputs(stored: dict[str, Any]) -> SavedInputs:
+    """Raises one of MALFORMED."""
+    own = stored["inputs"]
+    inputs = Inputs(_dataset(own["dataset"]), **_typed(Inputs, own, INPUT_FIELDS))
+    if not set(inputs.variables) <= set(inputs.dataset.data.variables):
+        raise ValueError("a chosen variable is not in the data")
+    return _build(SavedInputs, stored, inputs=reopened(inputs, _provenance(own["provenance"])))
 
 
 def pack_progress(result: Result) -> dict[str, Any]:
@@ -115,6 +141,15 @@ def _pack_dataset(dataset: Dataset) -> dict[str, Any]:
 def _dataset(stored: dict[str, Any]) -> Dataset:
     stored = stored | {"files": _with_paths(stored["files"], with_home)}
     return _build(Dataset, stored, data=_data(stored))
+
+
+def _pack_provenance(provenance: Provenance) -> dict[str, Any]:
+    fields = _with_notes(asdict(provenance))
+    return {"prior": fields.pop("prior"), **_with_paths(fields, without_home)}
+
+
+def _provenance(stored: dict[str, Any]) -> Provenance:
+    return _build(Provenance, _with_paths(stored, with_home) | {"prior": stored.get("prior")})
 
 
 def _with_notes(fields: dict[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from engine.data.read_options import QUESTIONS
-from engine.load.provenance import hashed, is_project
+from engine.load.provenance import is_project
 from engine.notes import with_code
 from engine.run.result import Result
 from engine.system.places import without_home
@@ -84,8 +84,7 @@ def _request(result: Result) -> list[Option] | None:
     files = {each.name for each in provenance.files}
     for option, value in named:
         if value and Path(value).name in files:
-            (now,) = hashed([path := provenance.locate(value)])
-            if not now.sha256 or now.sha256 not in {each.sha256 for each in provenance.files}:
+            if not (path := provenance.unchanged(value)):
                 return None
             value = str(path)
         options += [(option, value)] if value else []

@@ -182,11 +182,12 @@ class Batch(QObject):
             self._shell.open([source.path, *source.companions])
         else:
             await session.engine_ready()
-            from gui.session.stored import read_runs
+            from gui.session.stored import read_run
 
-            result, inputs, _ = (await session.tasks.call("reading", read_runs, source.path))[0]
+            result, inputs, _ = await session.tasks.call("reading", read_run, source.path)
             if await self._shell.confirm.to_open():
-                session.set_inputs(inputs, item.recipe.plan(result.experiment))
+                plan = item.recipe.plan(result.experiment)
+                session.open_inputs(inputs, session.plan.repeating(plan))
                 self._shell.docks.reveal(DOCK)
 
     async def _recover(self) -> bool:

@@ -91,7 +91,7 @@ class Opener(QObject):
                 return
             inputs = await self._answering(partial(load, request))
             if inputs and await self._shell.confirm.to_open():
-                self._session.set_inputs(inputs)
+                self._session.open_inputs(inputs)
                 self._shell.files.remember(inputs.dataset.files[0])
 
     async def _use_network(self, path: Path) -> None:
@@ -153,5 +153,5 @@ class Opener(QObject):
                 "they were. To read them in another way, open the original files."
             )
         inputs = await self._answering(partial(reread, old, change(old.choices)))
-        agreed = inputs and await self._shell.confirm.to_open("Changing the data", "Change")
+        agreed = inputs and await self._shell.confirm.to_end("Changing the data", "Change")
         return inputs if agreed else None

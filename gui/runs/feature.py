@@ -10,18 +10,19 @@ from gui.runs.recovery import Recovery
 from gui.runs.table import RunsPanel
 from gui.session.run import Run
 from gui.session.session import Session
+from gui.shell.commands import has_data
 from gui.shell.project import Project, show_run
 from gui.shell.shell import Shell
 
 DOCK = "Runs"
 COMMANDS = {
-    "save_project": ("&Save project", "Ctrl+S", "Save the runs with their data"),
-    "save_project_as": ("Save projec&t as…", "Ctrl+Shift+S", "Save the runs to another project"),
+    "save_project": ("&Save project", "Ctrl+S", "Save the data, your edits and the runs"),
+    "save_project_as": ("Save projec&t as…", "Ctrl+Shift+S", "Save to another project"),
     "recover": ("Recover r&uns…", "", "Take back the runs that a crash left"),
     "resume": ("Res&ume run", "Ctrl+Shift+R", "Go on with the unfinished run on screen"),
     "compare": ("&Compare…", "Ctrl+D", "Compare two runs, or a run and a reference network"),
     "rename_run": ("Re&name run", "", "Rename the run on screen"),
-    "remove_run": ("Re&move run", "", "Take the run on screen off the list"),
+    "remove_run": ("Re&move run", "", "Take the run off the list, and out of the next save"),
 }
 
 
@@ -34,6 +35,7 @@ class Runs(QObject):
         super().__init__(shell)
         self._session, self._shell, launch = session, shell, session.tasks.launch
         self.project, self.recovery = Project(session, shell, DOCK), Recovery(session, shell, DOCK)
+        shell.confirm.project = self.project
         self.comparison: ComparisonDialog | None = None  # built on first use
         self.panel = RunsPanel(session, shell.commands)
         shell.docks.add(DOCK, self.panel, "bottom")
@@ -48,11 +50,11 @@ class Runs(QObject):
     def _add_commands(self) -> None:
         self._shell.commands.describe(COMMANDS)
         add, slot = self._shell.commands.add, self._session.tasks.slot
-        save = partial(slot, "Cannot save the project", self.project.save)
+        save = partial(slot, "Cannot save the project", self._save)
         self._shell.commands.extend(
             "File",
-            add("save_project", save(), enabled=lambda session: session.results),
-            add("save_project_as", save(True), enabled=lambda session: session.results),
+            add("save_project", save(), enabled=has_data),
+            add("save_project_as", save(True), enabled=has_data),
             add("recover", lambda: self.recovery.offer(asked=True)),
         )
         self._shell.commands.extend(
@@ -73,6 +75,9 @@ class Runs(QObject):
             ),
         )
 
+    async def _save(self, elsewhere: bool = False) -> None:
+        await self.project.save(elsewhere)
+
     async def _show(self, run: Run) -> None:
         await show_run(self._session, self._shell, run, DOCK)
 
@@ -82,10 +87,15 @@ class Runs(QObject):
 
     async def _remove(self) -> None:
         session, run = self._session, self._session.run
-        if run and await self._shell.confirm.to_discard([run], "Removing", "Discard"):
-            session.remove_run(run)
-            if alike := [r for r in session.runs if r.inputs.dataset is run.inputs.dataset]:
-                await self._show(alike[-1])
+        if not (run and await self._shell.confirm.to_remove(run)):
+            return
+        session.remove_run(run)
+        if run.project and run.project == self.project.path:
+            self._shell.status.showMessage(f"Saving takes {run.name} out of {run.project}", 6000)
+        # The open data are saved too, so those of the last run that had them must not stay open.
+        alike = [each for each in session.runs if each.inputs.dataset is run.inputs.dataset]
+        if others := alike or session.runs:
+            await self._show(others[-1])
 
     def _compare_with(self, path: Path) -> None:
         self._session.tasks.launch("Cannot load the reference", self._dialog().load_reference(path))

@@ -44,12 +44,12 @@ class Recovery:
             await self._offer_one(recovered, title)
 
     async def _offer_one(self, recovered: "RecoveredRun", title: str) -> None:
-        from gui.session.stored import read_runs, resuming
+        from gui.session.stored import read_run, resuming
 
         session, shell, tasks = self._session, self._shell, self._session.tasks
         when = f"{recovered.saved:%d %b %Y at %H:%M}"
         try:
-            result, inputs, _ = (await tasks.call("reading", read_runs, recovered.path))[-1]
+            result, inputs, _ = await tasks.call("reading", read_run, recovered.path)
         except InputError as error:
             text = f"A run that was left on {when} cannot be read.\n\n{error}"
             if await dialogs.ask(shell, title, text, [DISCARD], LATER):

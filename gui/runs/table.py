@@ -73,7 +73,7 @@ class RunsPanel(QWidget):
 
     def _store_name(self, item: QTreeWidgetItem) -> None:
         run = self._run_of(item)
-        run.name = " ".join(item.text(NAME).split()) or run.name
+        run.rename(" ".join(item.text(NAME).split()) or run.name)
         self._session.runs_changed.emit()
 
     def _fill(self, item: QTreeWidgetItem, run: Run) -> None:

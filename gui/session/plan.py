@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
 from engine.data.experiment import Experiment
 from engine.parallel.scheduler import MAX_WORKERS
 from engine.run.loop import Device, Plan
-from engine.run.methods import DEFAULT_PRESET, Method
+from engine.run.methods import DEFAULT_PRESET, METHODS, Method
 from engine.settings import Settings
+
+if TYPE_CHECKING:
+    from engine.project.saved_inputs import SavedInputs
 
 LARGEST_INT = 2**31 - 1  # that Qt's spin boxes hold
 
@@ -54,8 +58,8 @@ class PlanDraft:
 
     method: Method
     preset: str = DEFAULT_PRESET
-    changes: Mapping[str, object] = field(default_factory=dict)  # to the preset
-    run_changes: Mapping[str, object] = field(default_factory=dict)  # to RunSettings
+    changes: Mapping[str, Any] = field(default_factory=dict)  # to the preset
+    run_changes: Mapping[str, Any] = field(default_factory=dict)  # to RunSettings
 
     @property
     def takes_reference(self) -> bool:
@@ -64,6 +68,11 @@ class PlanDraft:
     @property
     def change_count(self) -> int:
         return len(self.changes) + len(self.run_changes)
+
+    @property
+    def portable_changes(self) -> dict[str, Any]:
+        """Of `run_changes`. A shared project must not choose where its reader's data are sent."""
+        return {k: v for k, v in self.run_changes.items() if k in ("seed", "time_limit")}
 
     def complete(self, experiment: Experiment) -> Plan:
         settings = self.method.configure(self.preset, self.changes)
@@ -79,6 +88,15 @@ class PlanDraft:
     def repeating(self, plan: Plan) -> "PlanDraft":
         run_changes = self._workers() | {"seed": min(plan.seed, LARGEST_INT)}
         return PlanDraft(plan.method, *plan.method.nearest_preset(plan.settings), run_changes)
+
+    def as_saved(self, saved: "SavedInputs") -> "PlanDraft | None":
+        """None if this release has no such method or preset."""
+        method = METHODS.get(saved.method)
+        kind = saved.inputs.dataset.data.kind
+        if not method or method.kind != kind or saved.preset not in method.presets:
+            return None
+        own = PlanDraft(method, saved.preset, saved.settings, saved.run_settings)
+        return replace(own, run_changes=self._workers() | own.portable_changes)
 
     def _workers(self) -> dict[str, object]:
         return {k: v for k, v in self.run_changes.items() if k in ("workers", "cluster")}

@@ -56,6 +56,7 @@ class Run(QObject):
         self.stored_layout: Mapping[str, tuple[float, float]] | None = None  # to show at first
         self.project: Path | None = None  # where it was last saved, or opened from
         self.in_project: Hashable = None  # its `version` there
+        self.unsaved_edits: list[str] = []  # what the user made for it, and no project has
         self._arrangements = 0
         self._unwanted = self._warned = False
         self.search = SearchThread(self)
@@ -138,8 +139,19 @@ class Run(QObject):
         if not self.active:
             self.release()
 
+    def mark_saved(self, project: Path, version: Hashable) -> None:
+        self.project, self.in_project, self.unsaved_edits = project, version, []
+        if self.saved and not self.active:
+            self.forget()
+
+    def rename(self, name: str) -> None:
+        if name != self.name:
+            self.name = name
+            self.unsaved_edits.append("name")
+
     def rearrange(self) -> None:
         self._arrangements += 1
+        self.unsaved_edits.append("layout")
         self.rearranged.emit()
 
     def pause(self) -> None:

@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject, Signal
 from engine.errors import InputError
 from engine.load.inputs import Inputs
 from engine.network.network import Network
-from engine.run.loop import Plan
 from engine.run.methods import methods_for
+from gui.session.edits import changes
 from gui.session.plan import PlanDraft
 from gui.session.reading import Reading
 from gui.session.run import Run, RunState
@@ -42,12 +42,15 @@ class Session(QObject):
         self.reading = Reading(self.tasks, self)
         self.runner = Runner(self.tasks, to_end, to_start, self)
         self._inputs: Inputs | None = None
+        self._kept: Inputs | None = None  # as they were opened, or last saved
+        self.mark = ""  # of the saved inputs that they stem from
         self.plan = PlanDraft(methods_for("snapshots")[0])
         self.runs: list[Run] = []  # oldest first
         self.run: Run | None = None  # the one on screen
         self.network: Network | None = None  # the milestone of `run` that is on screen
         self.selection: Selection = None
         self._run_count = 0
+        self.runner.run_created.connect(self._note_edits)
         self.runner.run_created.connect(self._add_run)
         self.runner.run_created.connect(self.show_run)
 
@@ -60,6 +63,16 @@ class Session(QObject):
         if self._inputs is None:
             raise InputError("Open your data first. A design or a prior refers to its names.")
         return self._inputs
+
+    @property
+    def unsaved_edits(self) -> list[str]:
+        """The parts of the inputs that have changed since they were opened or saved."""
+        return changes(self._kept, self.inputs) if self._kept else []
+
+    @property
+    def runs_of_inputs(self) -> list[Run]:
+        """Those that searched the inputs just as they are now."""
+        return [run for run in self.results if not changes(run.inputs, self.inputs)]
 
     @property
     def results(self) -> list[Run]:
@@ -83,21 +96,29 @@ class Session(QObject):
         """After this, importing the engine's readers and projects does not stall the window."""
         await self.tasks.engine_ready()
 
-    def set_inputs(self, inputs: Inputs, repeating: Plan | None = None) -> None:
+    def open_inputs(self, inputs: Inputs, draft: PlanDraft | None = None, mark: str = "") -> None:
+        """Inputs that are no edit of those on screen."""
+        self.set_inputs(inputs, draft)
+        self.mark_saved(self.inputs, mark)
+
+    def mark_saved(self, inputs: Inputs, mark: str) -> None:
+        self._kept, self.mark = inputs, mark
+
+    def set_inputs(self, inputs: Inputs, draft: PlanDraft | None = None) -> None:
         """Other data end the search and clear the screen. The runs stay in the list."""
         other_data = self._inputs is None or inputs.dataset is not self._inputs.dataset
         if other_data:
             self.stop()
             self.show_run(None)
         plan, kind = self.plan, inputs.dataset.data.kind
-        if repeating:
-            plan = plan.repeating(repeating)
+        if draft:
+            plan = draft
         elif self._inputs is None or plan.method.kind != kind:
             plan = PlanDraft(methods_for(kind)[0], run_changes=plan.run_changes)
         if inputs.reference and not plan.takes_reference:  # so that none is ever used unseen
             inputs = replace(inputs, reference=None, reference_files=())
         self._inputs = inputs
-        if other_data or repeating:
+        if other_data or draft:
             self.set_plan(plan)
         if other_data:
             self.data_opened.emit()
@@ -160,9 +181,16 @@ class Session(QObject):
 
     def choose_run(self, run: Run) -> None:
         """Show another run of the open data. The prior follows, so steering goes on from it."""
+        prior, own = self.inputs.prior, run.inputs
+        if self._kept and self._kept.prior == prior != own.prior:
+            self._kept = replace(self._kept, prior=own.prior)  # looking at a run is no edit
+        if all(each.inputs.prior != prior for each in self.runs):
+            self.mark = ""  # so that saving asks before it replaces a prior that no run has
+        if self.inputs.provenance and own.provenance:  # which names the files of its prior
+            self.update_inputs(provenance=own.provenance, from_files=own.from_files)
         self.run_chosen.emit(run)
         if run is not self.run:
-            self.update_inputs(prior=run.inputs.prior, prior_files=run.inputs.prior_files)
+            self.update_inputs(prior=own.prior, prior_files=own.prior_files)
             self.show_run(run)
 
     def add_stored(self, run: Run) -> Run:
@@ -197,6 +225,9 @@ class Session(QObject):
             run.release()
         self.closed.emit()
         self.tasks.wait()
+
+    def _note_edits(self, run: Run) -> None:
+        run.unsaved_edits = changes(self._kept, run.inputs) if self._kept else []
 
     def _add_run(self, run: Run, reason: str = "") -> None:
         self._run_count += 1

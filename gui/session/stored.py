@@ -8,20 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.data.dataset import Dataset
-from engine.data.series import Series
-from engine.data.snapshots import Snapshots
 from engine.errors import InputError
 from engine.load.inputs import Inputs
-from engine.load.reload import with_originals
-from engine.notes import Note
 from engine.project.checkpointer import Checkpointer
-from engine.project.file import read_project
+from engine.project.file import read_contents
 from engine.project.recovery import newest
+from engine.project.saved_inputs import SavedInputs, inputs_of_run
 from engine.run.loop import Plan
 from engine.run.methods import METHODS
 from engine.run.result import Result
-
-KEPT = Note("from_project", "The project holds these data as they were searched.")
 
 
 class Stored(NamedTuple):
@@ -30,33 +25,49 @@ class Stored(NamedTuple):
     whole: bool  # the project itself holds all of that
 
 
-def read_runs(path: Path) -> list[Stored]:
-    """Runs on equal data share one dataset, so that showing another is not opening other data."""
-    datasets: list[Dataset] = []
-    runs = []
-    for saved in read_project(path):
-        result = newest(saved, path)
-        if result.method not in METHODS:
-            raise InputError(f'{path.name}: there is no method "{result.method}". Update Cellwire.')
-        experiment = result.experiment
-        dataset = result.dataset or Dataset(experiment.data, (path,), KEPT)
-        inputs = Inputs(
-            _shared(dataset.data, datasets) or dataset,
-            experiment.data.variables,
-            experiment.design,
-            replace(experiment.prior, regulators=None),
-            experiment.transform,
-            reference=experiment.reference,
-            perturbations=experiment.perturbations,
-            regulators=experiment.prior.regulators,
-            choices=result.provenance.choices,
-            provenance=result.provenance,
-        )
-        datasets.append(inputs.dataset)
-        runs.append(
-            Stored(result, with_originals(inputs.as_in_files()), result.worked <= saved.worked)
-        )
-    return runs
+class Opened(NamedTuple):
+    runs: list[Stored]
+    saved: SavedInputs | None
+    problems: list[str]  # with the parts that are missing from these
+
+
+def read_opened(path: Path, known: Sequence[Dataset] = ()) -> Opened:
+    """Equal data share one dataset, so that showing another run is not opening other data."""
+    contents, datasets = read_contents(path), list(known)
+    runs, problems = [], list(filter(None, [contents.damage]))
+
+    def sharing(inputs: Inputs) -> Inputs:
+        datasets.append(next((d for d in datasets if _same(d, inputs.dataset)), inputs.dataset))
+        return replace(inputs, dataset=datasets[-1])
+
+    for number, kept in enumerate(contents.runs, start=1):
+        if kept is None:
+            continue
+        if kept.method not in METHODS:
+            problems.append(
+                f'{path.name}: there is no method "{kept.method}", so run {number} cannot be '
+                "shown. Update Cellwire."
+            )
+            continue
+        try:
+            result = newest(kept, path, reread=False)
+        except InputError as error:
+            result = kept
+            problems.append(str(error))
+        inputs = sharing(inputs_of_run(result, path))
+        runs.append(Stored(result, inputs, result.worked <= kept.worked))
+    saved = contents.inputs and replace(contents.inputs, inputs=sharing(contents.inputs.inputs))
+    if not (runs or saved):
+        raise InputError(" ".join(problems))
+    return Opened(runs, saved, problems)
+
+
+def read_run(path: Path) -> Stored:
+    """The one run of a file in the cache folder."""
+    runs, _, problems = read_opened(path)
+    if problems or not runs:
+        raise InputError(" ".join(problems) or f"{path.name} holds no run.")
+    return runs[-1]
 
 
 def resuming(result: Result, project: Path | None, plan: Plan | None = None) -> Checkpointer:
@@ -66,12 +77,13 @@ def resuming(result: Result, project: Path | None, plan: Plan | None = None) -> 
     return checkpointer
 
 
-def _shared(data: Snapshots | Series, datasets: Sequence[Dataset]) -> Dataset | None:
+def _same(first: Dataset, second: Dataset) -> bool:
+    """Also of the same files, or a run would keep the paths of one that was removed."""
+
     def same(ours: object, theirs: object) -> bool:
         if isinstance(ours, np.ndarray) and isinstance(theirs, np.ndarray):
             return np.array_equal(ours, theirs, equal_nan=True)
         return type(ours) is type(theirs) and ours == theirs
 
-    alike = (each for each in datasets if each.data.kind == data.kind)
-    fields = vars(data).values()
-    return next((d for d in alike if all(map(same, fields, vars(d.data).values()))), None)
+    alike = first.files == second.files and first.data.kind == second.data.kind
+    return alike and all(map(same, vars(first.data).values(), vars(second.data).values()))

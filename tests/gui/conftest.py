@@ -127,6 +127,24 @@ def user(qapp, qtbot, monkeypatch):
 
 
 @pytest.fixture
+def another(user, qtbot):
+    """Starts a further window, and gives its user."""
+    windows = []
+
+    def start():
+        windows.append(new_window())
+        windows[-1].show()
+        return type(user)(windows[-1], qtbot)
+
+    yield start
+    for window in windows:
+        window.close_unasked()
+        qtbot.waitUntil(lambda window=window: window.session.tasks.idle)
+        window.session.close()
+        window.deleteLater()
+
+
+@pytest.fixture
 def window(user):
     return user.window
 

@@ -113,6 +113,7 @@ def test_each_item_keeps_the_settings_and_data_it_was_added_with(queuer, user, w
     user.settle()
     cells.unlink()
     queuer.press("Open", 0)
+    user.answer("Discard and open")
     user.settle()
     assert len(window.session.inputs.variables) == 4
     assert window.search.presets.currentText() == "standard"

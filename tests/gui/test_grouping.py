@@ -5,7 +5,7 @@ import pytest
 
 from engine.data.design import controls_of
 from gui.data.group_dialog import GroupDialog
-from gui.session.stored import read_runs
+from gui.session.stored import read_run
 from tests.io.cytometry.writing import plate
 from tests.lab import EVENTS, write_tubes
 
@@ -76,8 +76,7 @@ def test_a_project_can_be_read_in_another_way_while_its_files_stay(
     user.name_file(tmp_path / "study.cellwire")
     if moved:
         shutil.rmtree(folder)
-    (inputs,) = (each.inputs for each in read_runs(tmp_path / "study.cellwire"))
-    window.session.set_inputs(inputs)
+    window.session.open_inputs(read_run(tmp_path / "study.cellwire").inputs)
     assert window.commands["edit_gates"].isEnabled() is not moved
     if not moved:
         save(user, window, grouping(user, window), folder / "samples.csv")

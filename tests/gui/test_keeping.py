@@ -9,25 +9,6 @@ from engine.project.file import read_project
 from engine.project.recovery import cache_folder, recovered_runs
 from gui.session.run import RunState
 from gui.shell import confirm
-from tests.gui.window import new_window
-
-
-@pytest.fixture
-def another(user, qtbot):
-    """Starts a further window, and gives its user."""
-    windows = []
-
-    def start():
-        windows.append(new_window())
-        windows[-1].show()
-        return type(user)(windows[-1], qtbot)
-
-    yield start
-    for window in windows:
-        window.close_unasked()
-        qtbot.waitUntil(lambda window=window: window.session.tasks.idle)
-        window.session.close()
-        window.deleteLater()
 
 
 @pytest.fixture

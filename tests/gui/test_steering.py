@@ -160,8 +160,12 @@ def test_runs_are_shown_renamed_saved_once_and_opened(found, window, tmp_path):
         found.settle()
     assert (window.session.runs, found.network) == ([], None)
     found.drop(path)
+    assert "the removal of <i>Plain</i>, Run 2" in found.answer("Discard and open")
+    found.settle()
     finish(found)
     assert [row[-1] for row in rows(panel.table)] == ["Finished, saved"] * 2
+    assert found.network == first.latest.best  # as it was on screen when saved
+    show_run(found, 1)
     assert found.network == second.latest.best
     assert not window.network.stale.isVisible()
     from_table(found, "Raf", "Erk", "Release Raf → Erk")

@@ -6,15 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from engine.cli.options import add_force, add_json
-from engine.cli.output import note, print_json
+from engine.cli.output import note, opened_run, print_json
 from engine.io.figures.difference import check_difference_format, write_difference
 from engine.io.networks.compared import THRESHOLDED, read_compared, read_ranking
 from engine.load.provenance import is_project
 from engine.network.difference import meanings
 from engine.network.metrics import assess, precision_recall
 from engine.network.network import Network
-from engine.project.file import run_number
-from engine.project.recovery import recover
 from engine.report.earlier_outputs import difference_kind
 from engine.system.output_paths import check_destination
 from engine.system.replacing import check_replaceable, place_for, saved_note
@@ -77,10 +75,8 @@ def _side(argument: str) -> Side:
         if network.unfinished:
             note(f"{path.name} is of a run that did not finish.")
         return Side(path, path.name, network)
-    results = recover(path)
     wanted = int(number) if number.isdecimal() else 0 if number else None
-    place = run_number(path, wanted, len(results))
-    result = results[place - 1]
+    result, place, _ = opened_run(path, wanted)
     name = result.name or f"{path.stem}, run {place}"
     if not result.finished:
         note(f"{name} did not finish: this compares its best network so far.")

@@ -3,11 +3,9 @@
 import argparse
 
 from engine.cli.options import add_outputs, add_project
-from engine.cli.output import note
+from engine.cli.output import note, opened_run
 from engine.io.figures.page_sizes import WIDTHS, check_width
 from engine.io.networks.wording import verdict_text
-from engine.project.file import run_number
-from engine.project.recovery import recover
 from engine.report.outputs import OUTPUTS, check_output, output_for, write_outputs
 
 
@@ -23,10 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
-    results = recover(options.project)
-    number = run_number(options.project, options.run, len(results))
-    result = results[number - 1]
-    inputs = [path for each in results for path in each.provenance.inputs(options.output)]
+    result, number, contents = opened_run(options.project, options.run)
+    inputs = [path for each in contents.provenances for path in each.inputs(options.output)]
     for path in options.output:
         check_output(path, [options.project, *inputs], result.chosen_method, options.force)
     if options.width is not None:
@@ -38,7 +34,8 @@ def execute(options: argparse.Namespace) -> None:
     note(verdict_text(result.verdict))
     written = write_outputs(result, options.output, options.width, options.force)
     note(*written.caveats)
-    print(f"Wrote run {number} of {len(results)} to {', '.join(map(str, written.paths))}.")
+    paths = ", ".join(map(str, written.paths))
+    print(f"Wrote run {number} of {len(contents.runs)} to {paths}.")
 
 
 def _width(text: str) -> float:

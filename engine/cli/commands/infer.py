@@ -34,7 +34,7 @@ from engine.load.request import LoadRequest
 from engine.names import listed
 from engine.notes import Note
 from engine.project.checkpointer import Checkpointer
-from engine.project.file import read_project
+from engine.project.file import read_contents, read_project
 from engine.project.recovery import is_alive, recovered_runs
 from engine.report.embedded_experiment import EmbeddedExperiment, fingerprint, read_embedded
 from engine.run.loop import expected_seconds
@@ -141,7 +141,7 @@ def _read_like(report: Path, request: LoadRequest) -> Inputs:
 
 def _from_project(request: LoadRequest, carried: EmbeddedExperiment) -> Inputs:
     (path,) = request.data
-    for run in read_project(path):
+    for run in read_contents(path).readable:
         data = run.experiment.data
         if request.options.kind in (None, data.kind) and fingerprint(data) == carried.data:
             reason = Note("from_project", f"The data are those kept in {path.name}.")

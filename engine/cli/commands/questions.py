@@ -9,9 +9,9 @@ import pandas as pd
 from engine.analysis.edge_evidence import EdgeEvidence, NodeFit
 from engine.analysis.power import REPEATS
 from engine.analysis.tables import side_heading
-from engine.api.result import InferenceResult, open_project
+from engine.api.result import InferenceResult
 from engine.cli.options import add_force, add_json, add_project, add_seed
-from engine.cli.output import note, print_json
+from engine.cli.output import note, opened_run, print_json
 from engine.errors import InputError
 from engine.io.networks.edge_table import marked
 from engine.io.tables.delimited import write_table
@@ -62,7 +62,8 @@ def execute(options: argparse.Namespace) -> None:
 
 
 def _open(options: argparse.Namespace) -> InferenceResult:
-    result = open_project(options.project, options.run)
+    run, _, contents = opened_run(options.project, options.run)
+    result = InferenceResult(run, options.project, contents.provenances)
     if output := getattr(options, "output", None):
         if output.suffix.lower() != ".csv":
             raise InputError(f"{output}: this answer is a table. Give it a name that ends in .csv.")

@@ -1,7 +1,6 @@
 """`cellwire resume`: go on with a run from its newest checkpoint."""
 
 import argparse
-from collections.abc import Sequence
 from pathlib import Path
 
 from engine.api.inference import placed
@@ -9,7 +8,7 @@ from engine.cli.finish_run import add_run_arguments, finish, prepare_outputs
 from engine.cli.output import note
 from engine.errors import InputError
 from engine.project.checkpointer import Checkpointer
-from engine.project.file import read_project, run_number
+from engine.project.file import Contents, numbered_run, read_contents
 from engine.project.recovery import discard, is_alive, is_cached
 from engine.run.result import Result
 
@@ -31,12 +30,18 @@ def execute(options: argparse.Namespace) -> None:
         discard(project)
         print(f"Deleted {project}.")
         return
-    result = _chosen(read_project(project), options)
+    contents = read_contents(project)
+    result = _chosen(contents, options)
+    if contents.damage and not options.output:
+        raise InputError(f"{contents.damage} So it takes no result. Add -o NEW.cellwire.")
     plan = placed(result.plan, options.device, options.time_limit, options.workers, options.cluster)
     outputs = [*options.output, *filter(None, [options.ranking])]
     inputs = result.provenance.inputs(outputs)
     prepare_outputs(options, [*inputs, *[project] * cached], result.method)
     checkpointer = Checkpointer.resuming(result, None if cached else project, plan)
+    if contents.damage:
+        note(f"{contents.damage} It stays as it is, and does not receive the result.")
+        checkpointer.project = None
     assert checkpointer.last is not None
     progress = checkpointer.last.progress
     state = "is finished" if progress.done else f"goes on from {progress.fraction:.0%}"
@@ -46,9 +51,9 @@ def execute(options: argparse.Namespace) -> None:
     finish(checkpointer, options)
 
 
-def _chosen(results: Sequence[Result], options: argparse.Namespace) -> Result:
-    if options.run is not None:
-        return results[run_number(options.project, options.run, len(results)) - 1]
-    unfinished = [result for result in results if not result.finished]
+def _chosen(contents: Contents, options: argparse.Namespace) -> Result:
+    unfinished = [result for result in contents.readable if not result.finished]
+    if options.run is not None or not unfinished:
+        return numbered_run(options.project, contents, options.run)[1]
     free = [result for result in unfinished if not is_alive(result, options.project)]
-    return (free or unfinished or results)[-1]
+    return (free or unfinished)[-1]

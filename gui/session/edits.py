@@ -1,0 +1,25 @@
+"""What the user has changed in the inputs, by the names that a question gives it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from engine.load.inputs import Inputs
+
+READING = "way of reading"
+PARTS: dict[str, Callable[[Inputs], object]] = {
+    "design": lambda inputs: {*inputs.design, *inputs.perturbations},
+    "gates": lambda inputs: inputs.choices.gates,
+    "sample sheet": lambda inputs: inputs.choices.samples,
+    "prior": lambda inputs: {*inputs.prior.edges, *inputs.prior.biases},
+    "regulators": lambda inputs: inputs.regulators and set(inputs.regulators),
+    "chosen variables": lambda inputs: set(inputs.variables),
+    "reference": lambda inputs: inputs.reference,
+    "scale": lambda inputs: inputs.transform,
+    READING: lambda inputs: replace(inputs.choices, gates=(), samples=None),
+}
+
+
+def changes(before: Inputs, after: Inputs) -> list[str]:
+    changed = [name for name, part in PARTS.items() if part(before) != part(after)]
+    # Such as a sample sheet that was written anew under its old name.
+    return changed or [READING] * (before.dataset is not after.dataset)
