@@ -1,6 +1,7 @@
 """What earlier releases stored must go on working.
 
-`format-1/` holds the files of 0.1.0 (c703557), and `format-2/` those of 8a76f69.
+`format-1/` holds the files of 0.1.0 (c703557), `format-2/` those of 8a76f69, and `format-3/`
+those of the commit that added it.
 NAME.cellwire is a finished run and NAME.csv its edge table. NAME-unfinished.cellwire holds the same
 run stopped in several stages. Never write these again with later code.
 """
@@ -19,8 +20,9 @@ from engine.batch.unattended import read_source
 from engine.cli.parser import run_command
 from engine.io.networks.node_tables import ranking_rows
 from engine.notes import with_code
-from engine.project.file import add_to_project, read_project
+from engine.project.file import add_to_project, read_contents, read_project
 from engine.project.migrations import SENTENCES
+from engine.project.saved_inputs import inputs_of_run
 from engine.run.loop import run
 from tests.report.reading import Page
 
@@ -29,7 +31,7 @@ RUNS = sorted(path.name.removesuffix("-unfinished.cellwire") for path in STORED.
 # These two have other actors than in 0.1.0, and so find other networks.
 NEW_ACTORS = ["abc-rl", "abc-rl-paper"]
 SAME_METHODS = [name for name in RUNS if name not in NEW_ACTORS]
-FORMAT_2 = STORED.with_name("format-2")
+FORMAT_2, FORMAT_3 = STORED.with_name("format-2"), STORED.with_name("format-3")
 RUNS_2 = sorted(path.stem for path in FORMAT_2.glob("*.csv"))
 
 
@@ -169,3 +171,33 @@ def test_unfinished_runs_of_format_2_go_on_to_the_same_surest_link(name):
 def test_stored_runs_keep_their_score(folder, name):
     for old in read_project(folder / f"{name}.cellwire"):
         assert not (old.plan.settings.lumpy_readings or old.plan.settings.repeated_conditions)
+
+
+@pytest.mark.parametrize("name", ["cells", "series"])
+def test_format_3_opens_whole_and_its_unfinished_runs_go_on(name, tmp_path):
+    (old,) = read_project(path := FORMAT_3 / f"{name}.cellwire")
+    assert old.finished and old.trace and old.network.ranking and old.network.verdict
+    assert run_command(["export", str(path), "-o", str(tmp_path / "new.csv")]) == 0
+    assert_same_table(tmp_path / "new.csv", FORMAT_3 / f"{name}.csv")
+    inputs = inputs_of_run(old, path)
+    assert (len(inputs.variables), len(inputs.dataset.data.variables)) == (4, 5)
+    if name == "cells":
+        assert old.experiment.data.donors == ("D1", "D2", "D3") and len(inputs.prior.edges) == 2
+    else:
+        assert inputs.regulators == ("G1", "G2", "G3", "G5") and inputs.perturbations
+    (stopped,) = read_project(FORMAT_3 / f"{name}-unfinished.cellwire")
+    *_, last = run(stopped.plan, stopped.update)
+    assert stopped.checkpoint and last.progress.done and not last.restarted
+    _, surest, *_ = ranking_rows(last.best)
+    assert set(surest[:2]) in [{edge.source, edge.target} for edge in old.network.edges]
+
+
+def test_format_3_without_a_run_opens_whole():
+    contents = read_contents(FORMAT_3 / "no-run.cellwire")
+    saved, inputs = contents.inputs, contents.inputs.inputs
+    assert not (contents.runs or contents.damage)
+    assert (saved.method, saved.preset, saved.settings) == ("order", "quick", {"restarts": 7})
+    assert (inputs.variables, inputs.regulators) == (("P1", "P2", "P3", "P4"), ("P1", "P2", "P5"))
+    assert [(row.condition, row.target) for row in inputs.design] == [("knock-down 1", "P5")]
+    assert (len(inputs.prior.edges), inputs.transform) == (2, "asinh")
+    assert inputs.dataset.data.donors == ("D1", "D2", "D3")
