@@ -19,7 +19,7 @@ _REPORTS = {
     "Tecan": r"application: ?\|?(tecan|sparkcontrol|magellan)|tecan i-control|<>\|(\d|value)"
     r"|device: ?\|?(infinite|spark)|cycle nr\.\|1\|2\|",
     "SoftMax Pro": r"##blocks=|plate:\|.*(plate|time)format|~end$",
-    "BMG": r"(well|well row\|well col)\|content\|"
+    "BMG": r"(well|well row\|well col)\|content\|(group\|)?(raw data|blank|average|\d)"
     r"|(user|test name):.*(test (id|run)|date:)|testname:",
     "PerkinElmer": r"plate information$|plate\|repeat\|(barcode|well\|type)",
     "Thermo SkanIt": r".*\.sk(ax|da)$|skanit software",

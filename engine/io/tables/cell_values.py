@@ -46,17 +46,20 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
     return None if lead == 0 else "." if lead > 0 else ","
 
 
-def thousands_among_counts(rows: Sequence[Sequence[str]]) -> str | None:
-    """A cell such as 1.478 whose neighbours are whole numbers such as 836, if there is one."""
+def thousands_among_counts(rows: Sequence[Sequence[str]], any_column: bool) -> str | None:
+    """A cell such as 1.478 whose neighbours are whole numbers such as 836, if there is one.
+
+    `any_column`: not only its own column's count, as in a file from where points group digits.
+    """
     marked: list[str] = []
     whole: list[int] = []
     for cells in zip_longest(*rows, fillvalue=""):
         if not any(map(is_time_header, cells[:_HEADER_ROWS])):
-            marked += [cell for cell in map(str.strip, cells) if _MARKED.fullmatch(cell)]
+            marked += (own := [cell for cell in map(str.strip, cells) if _MARKED.fullmatch(cell)])
             numbers = [int(cell) for cell in cells if cell.strip().isdecimal()]
             # A column that labels or counts the rows has few values, or rising ones.
             is_label = numbers == sorted(numbers) or 3 * len(set(numbers)) <= len(numbers)
-            whole += [] if is_label and len(numbers) > 2 else numbers
+            whole += numbers if own or (any_column and not is_label) else []
     larger = sum(number >= 30 for number in whole)  # than most numbers with decimals
     is_mixed = larger >= max(2, len(marked) / 50) and sum(n >= 1000 for n in whole) <= larger / 20
     return marked[0] if marked and is_mixed else None

@@ -73,7 +73,7 @@ class DelimitedSheet:
         """For measurements, where every number at the top of the file fits either mark."""
         if self._undecided and answer:
             self.decimal = DECIMAL_MARKS[answer]
-        elif example := thousands_among_counts(self._undecided):
+        elif example := thousands_among_counts(self._undecided, self._separator == ";"):
             raise AmbiguousError(
                 "decimal",
                 f'{self.place}: "{example}" could be either {float(example.replace(",", ".")):.3f} '

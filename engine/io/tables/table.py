@@ -214,7 +214,7 @@ def read_table(sheet: Sheet, is_label: Callable[[str], bool]) -> Table:
         header.insert(0, "")
     width = max(len(row) for row in [header, *top[at:]])
     notes = []
-    if len(top) > at + 2 and _holds_units(top[at + 1], top[at + 2]):
+    if len(below) > 1 and _holds_units(top[at + 1], below[1]):
         at += 1
         notes.append(_skipped(sheet, at + 1, "units or a second header"))
         header = _with_time_unit(header, top[at])

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+from engine.api.data import load
 from engine.cli.parser import run_command
 from engine.data.dataset import AmbiguousError
 from engine.data.read_options import ReadOptions
@@ -125,7 +126,27 @@ def test_marks_among_whole_counts_are_asked_about(write, separator, mark):
 def test_three_decimals_throughout_are_decimals(read):
     table = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (10, 2)).round(3), columns=[*"ab"])
     labelled = table.assign(time=[0, 50, 100, 150, 200] * 2, dose=np.repeat([50, 100], 5))
-    assert_array_equal(read(labelled, float_format="%.3f").data.values, table)
+    assert_array_equal(read(labelled, float_format="%.3f", sep=";").data.values, table)
+    counted = labelled.assign(reads=np.arange(10) * 37 % 100 + 200)
+    assert_array_equal(read(counted, float_format="%.3f").data.values[:, :2], table)
+
+
+def test_units_may_stand_above_an_empty_row(read):
+    assert read("Time,a,b\nh,-,-\n\n0,1,2\n1,3,1\n").time_scale.minutes == 60
+
+
+def test_tidy_table_with_a_plate_readers_labels_is_read(read, series):
+    table = series.rename(columns={"series": "Well"})
+    table.insert(1, "Content", "Sample")
+    assert read(table).data.names == ("s2", "s10")
+
+
+def test_python_names_the_option_and_obeys_it():
+    table = pd.DataFrame({"time": ["0:00", "0:30", "1:00", "2:00"], "a": [1, 4, 2, 3.5]})
+    table["b"] = 7, 1, 3, 2
+    with pytest.raises(InputError, match='clock="hours" or clock="minutes"'):
+        load(table)
+    assert load(table, clock="minutes").table.index[-1] == ("data", 2)
 
 
 @pytest.mark.parametrize(
