@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from engine.errors import InputError
 from engine.load.provenance import Provenance
-from engine.names import listed
+from engine.names import joined, listed
 from engine.project.archive import damaged, is_whole, read_archive, write_archive
 from engine.project.migrations import migrated
 from engine.project.saved_inputs import SavedInputs
@@ -20,7 +20,7 @@ from engine.system.output_paths import check_destination
 
 FORMAT = 3
 PATIENCE = 60.0  # seconds, for another process to finish saving
-INPUTS = "the data that were open, with their edits"
+INPUTS = "the edited data that were open"
 T = TypeVar("T")
 
 
@@ -81,7 +81,7 @@ def read_contents(path: Path) -> Contents:
         raise damaged(path) from None
     if not (inputs or any(runs)):
         raise damaged(path)
-    damage = f"{path.name} is damaged: {listed(lost)} cannot be read." if lost else ""
+    damage = f"{path.name} is damaged: {joined(lost)} cannot be read." if lost else ""
     return Contents(runs, inputs, damage)
 
 
@@ -158,12 +158,13 @@ def _to_change(path: Path) -> Contents:
     contents = read_contents(path) if path.exists() else Contents([])
     if contents.damage:
         raise InputError(
-            f"{contents.damage} Saving to it would destroy what is left of that, so it stays as "
-            "it is. Save under another name."
+            f"{contents.damage} Saving would destroy what is left, so the file stays as it is. "
+            "Save under another name."
         )
     return contents
 
 
 def _called(number: int, stored: Any) -> str:
     name = stored.get("name") if isinstance(stored, dict) else None
-    return f'run {number} ("{name}")' if name and isinstance(name, str) else f"run {number}"
+    says_more = isinstance(name, str) and name not in ("", f"Run {number}")
+    return f'run {number} ("{name}")' if says_more else f"run {number}"

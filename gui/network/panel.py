@@ -23,6 +23,7 @@ from gui.network.layout import Layouts, Scope
 from gui.network.legend import Legend
 from gui.network.threshold import Threshold
 from gui.network.verdict import VerdictBanner
+from gui.session.edits import changes
 from gui.session.run import RunState
 from gui.session.session import Selection, Session
 from gui.shell.commands import Commands, has_network
@@ -175,7 +176,7 @@ class NetworkPanel(QWidget):
         if run := session.run:
             with suppress(InputError):
                 same = run.plan == session.plan.complete(run.plan.experiment)
-            self.stale.setVisible(not same or run.inputs != session.inputs)
+            self.stale.setVisible(not same or bool(changes(run.inputs, session.inputs)))
             self.unfinished.say("This search has not finished." * run.resumable, "Resume")
             self._show_verdict()
 

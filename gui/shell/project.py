@@ -140,8 +140,9 @@ class Project:
 
     async def _ask_about(self, theirs: "SavedInputs", path: Path) -> str | None:
         text = (
-            f"{path.name} holds {dataset_name(theirs.inputs.dataset)} with choices that no run has "
-            "used, and that are not those on screen.\n\nA project holds only one such set."
+            f"{path.name} already holds other data or edits, which none of its runs has used: "
+            f"those of {dataset_name(theirs.inputs.dataset)}.\n\n"
+            "Saving what is on screen would replace them."
         )
         # Ours can give way only if a run has them.
         answers = list(CLASHES)[0 if self._session.runs_of_inputs else 1 :]

@@ -93,6 +93,16 @@ def test_edits_come_back_without_the_files(quick, window, another, cells, tmp_pa
     assert other.window.close()
 
 
+def test_reopened_run_does_not_pass_for_outdated(quick, window, another, tmp_path):
+    quick.drop(written(tmp_path / "prior.csv", "source,target,rule\nRaf,Erk,forbidden"))
+    quick.search_to_the_end()
+    save(quick, path := tmp_path / "work.cellwire")
+    quick.drop(path)
+    for user in (quick, reopened(another, path)):
+        user.wait(lambda user=user: user.network)
+        assert not user.window.network.stale.isVisible()
+
+
 def test_gates_and_grouping_come_back_without_the_files(user, window, another, tmp_path):
     user.drop(folder := write_tubes(tmp_path / "tubes"))
     lines = [f"{file.name},pooled" for file in window.session.inputs.dataset.files]
@@ -259,6 +269,7 @@ def test_removal_is_asked_about_and_spares_a_run_added_meanwhile(quick, window, 
 def test_damaged_run_is_named_and_never_written_over(quick, window, another, tmp_path):
     quick.search_to_the_end()
     quick.search_to_the_end()
+    window.runs.panel.table.topLevelItem(0).setText(0, "Mine")
     save(quick, whole := tmp_path / "whole.cellwire")
     path = Path(shutil.copy(whole, tmp_path / "work.cellwire"))
     with zipfile.ZipFile(whole) as old, zipfile.ZipFile(path, "w") as new:
@@ -267,7 +278,7 @@ def test_damaged_run_is_named_and_never_written_over(quick, window, another, tmp
         for name in old.namelist():
             new.writestr(name, json.dumps(document) if name == "project.json" else old.read(name))
     before, other = path.read_bytes(), reopened(another, path)
-    assert 'run 1 ("Run 1") cannot be read' in other.answer()
+    assert 'run 1 ("Mine") cannot be read' in other.answer()
     assert [run.name for run in other.window.session.runs] == ["Run 2"]
     save_again(other)
     assert "run 1" in other.answer("Save elsewhere…")
