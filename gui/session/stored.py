@@ -15,7 +15,6 @@ from engine.project.file import read_contents
 from engine.project.recovery import newest
 from engine.project.saved_inputs import SavedInputs, inputs_of_run
 from engine.run.loop import Plan
-from engine.run.methods import METHODS
 from engine.run.result import Result
 
 
@@ -43,11 +42,10 @@ def read_opened(path: Path, known: Sequence[Dataset] = ()) -> Opened:
     for number, kept in enumerate(contents.runs, start=1):
         if kept is None:
             continue
-        if kept.method not in METHODS:
-            problems.append(
-                f'{path.name}: there is no method "{kept.method}", so run {number} cannot be '
-                "shown. Update Cellwire."
-            )
+        try:
+            _ = kept.plan
+        except InputError as error:  # a method or a setting that this release does not have
+            problems.append(f"{path.name}: run {number} cannot be shown. {error}")
             continue
         try:
             result = newest(kept, path, reread=False)

@@ -13,7 +13,7 @@ from engine.cli.parser import run_command
 from engine.data.design import Intervention, Perturbation
 from engine.data.prior import KnownEdge
 from engine.data.read_options import Gate
-from engine.project.file import read_project
+from engine.project.file import add_to_project, read_project
 from tests.lab import write_tubes
 
 DESIGN = (Intervention("drug", "Mek", "inhibits", control="control"),)
@@ -264,6 +264,17 @@ def test_removal_is_asked_about_and_spares_a_run_added_meanwhile(quick, window, 
     for _ in range(2):
         save_again(quick)
         assert [run.seed for run in read_project(path)] == [5]
+
+
+@pytest.mark.parametrize("later", [{"method": "later"}, {"settings": {"later": 1}}])
+def test_run_that_cannot_be_shown_is_named_and_kept(quick, another, tmp_path, later):
+    quick.search_to_the_end()
+    results = [replace(quick.run.result(), run_id="other", **later), quick.run.result()]
+    add_to_project(results, path := tmp_path / "work.cellwire")
+    other = reopened(another, path)
+    assert "run 1 cannot be shown" in other.answer()
+    save_again(other)
+    assert (len(other.window.session.runs), len(read_project(path))) == (1, 2)
 
 
 def test_damaged_run_is_named_and_never_written_over(quick, window, another, tmp_path):
