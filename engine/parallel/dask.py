@@ -124,7 +124,7 @@ def _is_this_computer(host: str) -> bool:
     except ValueError:
         return host in ("localhost", socket.gethostname().lower())
     own = {each.address for card in psutil.net_if_addrs().values() for each in card}
-    return address.is_loopback or str(address) in own
+    return address.is_loopback or address.is_unspecified or str(address) in own
 
 
 def _has_certificate() -> bool:

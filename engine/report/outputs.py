@@ -16,6 +16,7 @@ from engine.report.earlier_outputs import FORMATS, RANKING
 from engine.run.methods import METHODS
 from engine.run.result import Result
 from engine.system.atomic_write import write_atomically
+from engine.system.checksums import record
 from engine.system.output_paths import check_destination
 from engine.system.replacing import check_replaceable, place_for, saved_note
 
@@ -75,6 +76,8 @@ def write_output(
             )
         contents, caveat = row.contents(network, positions, width)
     write_atomically(path, [contents])
+    if row.suffix == ".sif":
+        record(contents, network.unfinished)
     return caveat
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from engine.errors import InputError
@@ -42,6 +43,8 @@ def _problem(path: Path, inputs: Sequence[Path]) -> str | None:
         return problem
     if not path.parent.is_dir():
         return f"there is no folder {path.parent}. Create it, or choose another."
+    with suppress(FileNotFoundError):
+        path.stat()  # which raises for a link that leads back to itself
     if path.is_dir():
         return "this is a folder. Choose another name."
     if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):

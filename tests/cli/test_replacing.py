@@ -4,6 +4,7 @@ import io
 import re
 import shutil
 import signal
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -112,6 +113,44 @@ def test_simulated_files_and_weights_need_force(cellwire):
     assert "design.csv" in said and "design.csv" not in wrote
 
 
+def test_sif_is_ours_only_if_we_wrote_those_very_bytes(cellwire):
+    Path("mine.sif").write_text("P1\tactivates\tP2\nP2\tinhibits\tP3\n")
+    for _ in range(2):
+        assert cellwire("export order.cellwire -o net.sif -o edited.sif")[0] == 0
+        assert cellwire("export factored.cellwire -o other.sif")[0] == 0
+        part = replace(open_project("order.cellwire").run, finished=False)
+        part = replace(part, network=replace(part.network, edges=()))
+        assert write_outputs(part, [Path("net.sif")]).paths == [Path("net.unfinished.sif")]
+    with Path("edited.sif").open("a") as file:
+        file.write("P9\n")
+    before = folder()
+    for name in ("mine.sif", "edited.sif"):
+        status, _, said = cellwire(f"export order.cellwire -o {name}")
+        assert status == 2 and "--force" in said
+    assert folder() == before
+
+
+def test_force_deletes_no_project_whose_first_bytes_are_damaged(cellwire):
+    path = Path("order.cellwire")
+    path.write_bytes(damaged := bytes(8) + path.read_bytes()[8:])
+    status, _, said = cellwire(f"{INFER} -o {path} --force")
+    assert status == 2 and "damaged" in said and path.read_bytes() == damaged
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="making a link needs a privilege")
+@pytest.mark.parametrize("option", ["-o loop.cellwire", "-o new.csv --ranking loop.csv"])
+def test_link_that_leads_to_itself_is_refused(cellwire, option):
+    Path(name := option.split()[-1]).symlink_to(name)
+    status, _, said = cellwire(f"{INFER} {option}")
+    assert status == 2 and f"{name}: this cannot be written" in said
+
+
+def test_resume_spares_the_inputs_of_the_other_runs(cellwire):
+    cellwire(f"{INFER} --design design.csv -o work.cellwire")
+    cellwire(f"{INFER} -o work.cellwire")
+    assert "input files" in cellwire("resume work.cellwire -o design.csv --force")[2]
+
+
 def test_python_takes_force():
     result = open_project("order.cellwire")
     for write, name in ((result.export, "design.csv"), (result.save, "notes.cellwire")):
@@ -124,16 +163,17 @@ def test_python_takes_force():
 
 
 def test_each_output_is_known_as_its_own_kind_and_no_other(outputs):
+    open_project("factored.cellwire").export("whole.sif")  # into this test's cache folder
     kinds = FORMATS | {"-ranking.csv": RANKING}
     assert set(FORMATS) == set(SUFFIXES)
     for suffix in kinds:
         for name, state in (("whole", "finished"), ("part", "unfinished")):
             found = {key: content_of(outputs / f"{name}{suffix}", kinds[key]) for key in kinds}
-            own = "finished" if suffix == ".sif" else state
+            own = "finished" if suffix == ".sif" else state  # both have the same bytes
             assert found == dict.fromkeys(kinds, "other") | {suffix: own}
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".nodes.csv", ".graphml", ".sif", ".cx2", ".dot"])
+@pytest.mark.parametrize("suffix", [".csv", ".nodes.csv", ".graphml", ".cx2", ".dot"])
 def test_odd_names_do_not_hide_an_output(suffix):
     for network in (NETWORK, replace(NETWORK, edges=())):
         export(network, path := Path(f"odd{suffix}"))

@@ -204,6 +204,7 @@ def test_tls_without_certificates_is_a_clear_error():
     [
         (" Localhost ", "tcp://Localhost:8786"),
         ("127.0.0.2:9000", "tcp://127.0.0.2:9000"),
+        ("0.0.0.0:8786", "tcp://0.0.0.0:8786"),
         ("tcp://head", "tcp://head:8786"),
         ("TLS://head:1/", "tls://head:1"),
         ("[::1]", "tcp://[::1]:8786"),
