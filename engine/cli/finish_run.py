@@ -11,7 +11,7 @@ from typing import get_args
 from engine.api.inference import kept_in
 from engine.api.result import prepare_project
 from engine.cli.options import add_json, add_outputs, whole_number
-from engine.cli.output import follow, note, print_json
+from engine.cli.output import deferred_interrupt, follow, note, print_json
 from engine.errors import InputError, explained, explaining_memory, is_out_of_memory
 from engine.io.networks.captions import TUNED, network_notes
 from engine.io.networks.node_tables import (
@@ -80,11 +80,12 @@ def prepare_outputs(options: argparse.Namespace, inputs: Sequence[Path], method:
 
 
 def finish(checkpointer: Checkpointer, options: argparse.Namespace) -> None:
-    with closing(checkpointer):
+    """A first signal ends the search, but lets every output be written."""
+    with closing(checkpointer), deferred_interrupt() as interrupted:
         try:
-            last, interrupted = follow(checkpointer)
+            last = follow(checkpointer, interrupted)
             if not last.progress.done:
-                cause = "Interrupted" if interrupted else "The time limit was reached"
+                cause = "Interrupted" if interrupted.is_set() else "The time limit was reached"
                 note(f"{cause}: this is the best network so far.")
             note(*network_notes(last.best))
             result = checkpointer.result()
@@ -97,7 +98,7 @@ def finish(checkpointer: Checkpointer, options: argparse.Namespace) -> None:
                 raise explained(error, _way_on(checkpointer, options)) from None
             raise
     _report(options, result, last, written)
-    if interrupted:
+    if interrupted.is_set():
         raise KeyboardInterrupt
 
 
@@ -136,6 +137,8 @@ def resume_command(project: Path, options: argparse.Namespace | None = None) -> 
     """With the outputs that `options` ask for, so that the finished result takes their place."""
     words = ["cellwire", "resume", str(project)]
     if options:
+        if options.command == "resume" and options.run and project == options.project:
+            words += ["--run", str(options.run)]
         words += [word for path in options.output if path != project for word in ("-o", str(path))]
         words += ["--ranking", str(options.ranking)] * bool(options.ranking)
         words += ["--force"] * options.force

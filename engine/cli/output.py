@@ -62,10 +62,10 @@ ENDINGS = [
 ]
 
 
-def follow(checkpointer: Checkpointer) -> tuple[Update, bool]:
-    """The run's last update, and whether the user interrupted it."""
+def follow(checkpointer: Checkpointer, interrupted: Event) -> Update:
+    """The run's last update."""
     said: set[str | None] = {None}
-    with progress_bar() as bar, deferred_interrupt() as interrupted:
+    with progress_bar() as bar:
         task = bar.add_task("Preparing", total=1.0, status="")
         for update in checkpointer.updates():
             remarks = {
@@ -80,7 +80,7 @@ def follow(checkpointer: Checkpointer) -> tuple[Update, bool]:
             bar.update(task, description=stage, completed=fraction, status=_status(update))
             if interrupted.is_set():
                 break
-    return update, interrupted.is_set()
+    return update
 
 
 def _status(update: Update) -> str:

@@ -13,6 +13,7 @@ import pytest
 from pypdf import PdfReader
 
 from engine.api.result import open_project
+from engine.cli import finish_run
 from engine.cli import output as progress
 from engine.cli.commands import infer, inspect
 from engine.errors import InputError
@@ -238,6 +239,16 @@ def test_interrupted_run_goes_beside_a_finished_result(cellwire, monkeypatch, st
     assert Path("net.csv").read_bytes() == before["net.csv"]
 
 
+def test_signal_after_the_search_lets_every_output_be_written(cellwire, monkeypatch):
+    monkeypatch.setattr(
+        finish_run, "network_notes", lambda _: signal.raise_signal(signal.SIGINT) or ()
+    )
+    before = folder()
+    assert cellwire(f"{INFER} -o work.cellwire -o net.csv")[0] == 130
+    assert folder().keys() - before == {"work.cellwire", "net.csv"}
+    assert content_of(Path("net.csv"), FORMATS[".csv"]) == "finished"
+
+
 @pytest.mark.parametrize(
     ("line", "name"),
     [
@@ -251,3 +262,10 @@ def test_what_is_made_of_an_unfinished_project_goes_beside_too(cellwire, line, n
     before, beside = Path(name).read_bytes(), name.replace(".", ".unfinished.")
     assert beside in cellwire(f"{line.format('order-unfinished.cellwire')} {name}")[2]
     assert Path(name).read_bytes() == before and "unfinished" in Path(beside).read_text()
+
+
+def test_way_on_names_the_run_that_was_chosen(cellwire):
+    for seed in (1, 2):
+        cellwire(f"{INFER} --seed {seed} --time-limit 1e-9 -o work.cellwire")
+    said = cellwire("resume work.cellwire --run 1 --workers 1 --time-limit 1e-9")[2]
+    assert "To go on: cellwire resume work.cellwire --run 1" in said
