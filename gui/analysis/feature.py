@@ -1,5 +1,6 @@
 """Keeps the evidence and the questions about the network that is on screen."""
 
+import re
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ from engine.data.time_unit import own_unit
 from engine.errors import InputError
 from engine.io.networks.edge_table import marked
 from engine.io.tables.delimited import write_table
+from engine.report.earlier_outputs import table_kind
 from engine.run.result import Result
 from gui.analysis.catalogue import NEXT_EXPERIMENT, TWO_GROUPS
 from gui.analysis.evidence_panel import EvidencePanel, Topic
@@ -123,4 +125,6 @@ class Analysis(QObject):
         if path := await self._shell.files.choose_output("Save table", name, {".csv": "Table"}):
             if path.suffix.lower() != ".csv":
                 raise InputError(f"{path.name}: this is a table. Give it a name that ends in .csv.")
+            kind = table_kind("an answer", list(map(re.escape, table.columns)))
+            path = await self._shell.files.place_for(path, kind, unfinished)
             await self._shell.files.write(path, partial(write_table, header, rows))

@@ -5,6 +5,7 @@ from functools import partial
 
 from engine.io.figures.page_sizes import WIDTHS
 from engine.io.networks.node_tables import RANKED_BY_EDGES, write_ranking
+from engine.report.earlier_outputs import FORMATS, RANKING
 from engine.report.outputs import check_output, output_for, outputs_of, write_output
 from engine.system.output_paths import check_ranking
 from gui.network.panel import NetworkPanel
@@ -60,6 +61,8 @@ async def _export(session: Session, shell: Shell) -> None:
     if (row := output_for(path)).suffix != REPORT:
         result = replace(result, network=network, layout=positions)
         shown = run.as_shown(network) if row.boolean else part
+    unfinished = (shown or result.shown).unfinished
+    path = await shell.files.place_for(path, FORMATS[row.suffix], unfinished, row.suffix)
     caveat = await shell.files.write(
         path, lambda to: write_output(result, to, None, width, shown), "drawing"
     )
@@ -74,6 +77,7 @@ async def _export_ranking(session: Session, shell: Shell) -> None:
     network = run.as_shown(session.network) if run and session.network else None
     if network and (path := await shell.files.choose_output("Export ranking", "ranking", formats)):
         check_ranking(path, shell.files.inputs)
+        path = await shell.files.place_for(path, RANKING, network.unfinished)
         await shell.files.write(path, partial(write_ranking, network))
         if network.ranking is None:
             dialogs.tell(shell, "Ranked by its edges", RANKED_BY_EDGES)

@@ -240,9 +240,13 @@ class ComparisonDialog(QDialog):
         shown, files = self.shown, self._files
         assert shown
         await self._session.engine_ready()
-        from engine.io.figures.difference import FORMATS, write_difference
+        from engine.io.figures.difference import FORMATS, check_difference_format, write_difference
+        from engine.report.earlier_outputs import difference_kind
 
         if path := await files.choose_output("Export difference", "difference", FORMATS, self):
+            check_difference_format(path)
+            unfinished = shown.assessment.difference.union.unfinished
+            path = await files.place_for(path, difference_kind(path), unfinished)
             picture = shown.assessment.difference, meanings(shown.first.name, shown.second.name)
             positions = shown.drawing.positions
             await files.write(path, lambda to: write_difference(*picture, to, positions), "drawing")

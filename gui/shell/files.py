@@ -7,6 +7,7 @@ from typing import TypeVar
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QWidget
 
 from engine.system.output_paths import check_destination
+from engine.system.replacing import OutputKind, place_for, saved_note
 from gui.session.preferences import Preferences
 from gui.session.session import Session
 from gui.session.tasks import Thread
@@ -64,6 +65,18 @@ class Files:
         if path:
             check_destination(path, self.inputs if inputs is None else inputs)
         return path
+
+    async def place_for(
+        self, path: Path, kind: OutputKind, unfinished: bool, suffix: str = ""
+    ) -> Path:
+        """The dialog has asked about replacing, but did not know of a finished result."""
+        place = await self._session.tasks.call(
+            "reading", place_for, path, kind, unfinished, True, self.inputs, suffix
+        )
+        if place != path:
+            text = saved_note(Path(path.name), Path(place.name), unfinished)
+            dialogs.tell(self._window, "The finished result is kept", text)
+        return place
 
     async def write(self, path: Path, writer: Callable[[Path], T], thread: Thread = "reading") -> T:
         result = await self._session.tasks.call(thread, writer, path)

@@ -70,7 +70,8 @@ class Project:
         own = {identity(stored.result) for each in found.values() for stored in each.runs}
         self.path = paths[0] if self._listed().keys() <= own and not paths[1:] else None
         runs = [self._list(stored, path) for path in found for stored in found[path].runs]
-        self._seen |= own
+        # A removal that was given up must not happen with some later save.
+        self._seen = self._seen & self._listed().keys() | own
         self._in_file = {identity(run.result()): run.name for run in runs}
         session.runs_changed.emit()
         shell.files.remember(paths[0])

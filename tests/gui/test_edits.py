@@ -266,6 +266,19 @@ def test_removal_is_asked_about_and_spares_a_run_added_meanwhile(quick, window, 
         assert [run.seed for run in read_project(path)] == [5]
 
 
+def test_removal_that_was_given_up_never_happens(quick, tmp_path):
+    quick.search_to_the_end()
+    save(quick, other := tmp_path / "other.cellwire")
+    quick.search_to_the_end()
+    save(quick, path := tmp_path / "work.cellwire")
+    remove(quick, quick.run)
+    quick.drop(other)
+    assert "the removal of Run 2" in quick.answer("Discard and open")
+    quick.settle()
+    save(quick, path)
+    assert len(read_project(path)) == 2
+
+
 @pytest.mark.parametrize("later", [{"method": "later"}, {"settings": {"later": 1}}])
 def test_run_that_cannot_be_shown_is_named_and_kept(quick, another, tmp_path, later):
     quick.search_to_the_end()

@@ -60,6 +60,31 @@ def test_name_without_an_extension_replaces_a_file_only_if_the_user_agrees(searc
         assert earlier.read_text().startswith(start)
 
 
+@pytest.mark.parametrize("command", ["export", "export_ranking"])
+def test_unfinished_run_goes_beside_a_finished_result(scripted, user, cells, tmp_path, command):
+    def export():
+        user.window.commands[command].trigger()
+        user.name_file(tmp_path / "net", settle=False)
+
+    scripted.ends, scripted.extras = True, {"ranking": tuple(map(tuple, np.eye(4)[::-1]))}
+    user.drop(cells)
+    user.search_to_the_end()
+    export()
+    user.settle()
+    if command == "export":
+        assert "nodes without edges" in user.answer()
+    before, finished, scripted.ends = (tmp_path / "net.csv").read_bytes(), user.run, False
+    user.press_start()
+    user.wait(lambda: user.run is not finished and user.network)
+    user.run.pause()
+    export()
+    user.answer("Replace")
+    assert "net.unfinished.csv" in user.answer()
+    user.settle()
+    assert (tmp_path / "net.csv").read_bytes() == before
+    assert "unfinished" in (tmp_path / "net.unfinished.csv").read_text()
+
+
 def test_awkward_names_stay_text_in_every_label_and_tooltip(scripted, user, window, tmp_path):
     with (path := tmp_path / "names.csv").open("w", encoding="utf-8", newline="") as file:
         values = np.random.default_rng(0).lognormal(size=(300, len(NAMES)))
