@@ -173,3 +173,8 @@ ANSWERS = {
         "enough": "experiment,recall,low,high",
     }.items()
 }
+
+
+def kind_for(suffix: str) -> OutputKind:
+    """A format with no test of its own takes every file for the user's."""
+    return FORMATS.get(suffix) or _kind(f"a {suffix} file from Cellwire", lambda file: False)

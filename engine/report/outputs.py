@@ -12,7 +12,7 @@ from engine.io.networks.node_tables import write_ranking
 from engine.io.networks.registry import EXPORTS, Export, row_for
 from engine.network.layered_layout import Positions
 from engine.network.network import Network
-from engine.report.earlier_outputs import FORMATS, RANKING
+from engine.report.earlier_outputs import RANKING, kind_for
 from engine.run.methods import METHODS
 from engine.run.result import Result
 from engine.system.atomic_write import write_atomically
@@ -47,7 +47,7 @@ def check_output(
     if row.boolean and method in METHODS and not METHODS[method].boolean:
         raise _not_boolean(path, method)
     check_destination(path, inputs)
-    check_replaceable(path, FORMATS[row.suffix], force)
+    check_replaceable(path, kind_for(row.suffix), force)
 
 
 def write_output(
@@ -95,7 +95,7 @@ def write_outputs(
         try:
             with explaining_memory():
                 suffix = ".csv" if path == ranking else output_for(path).suffix
-                kind = RANKING if path == ranking else FORMATS[suffix]
+                kind = RANKING if path == ranking else kind_for(suffix)
                 place = place_for(path, kind, unfinished, force, inputs, suffix)
                 if path == ranking:
                     write_ranking(result.shown, place)

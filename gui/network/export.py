@@ -5,7 +5,7 @@ from functools import partial
 
 from engine.io.figures.page_sizes import WIDTHS
 from engine.io.networks.node_tables import RANKED_BY_EDGES, write_ranking
-from engine.report.earlier_outputs import FORMATS, RANKING
+from engine.report.earlier_outputs import RANKING, kind_for
 from engine.report.outputs import check_output, output_for, outputs_of, write_output
 from engine.system.output_paths import check_ranking
 from gui.network.panel import NetworkPanel
@@ -62,7 +62,7 @@ async def _export(session: Session, shell: Shell) -> None:
         result = replace(result, network=network, layout=positions)
         shown = run.as_shown(network) if row.boolean else part
     unfinished = (shown or result.shown).unfinished
-    path = await shell.files.place_for(path, FORMATS[row.suffix], unfinished, row.suffix)
+    path = await shell.files.place_for(path, kind_for(row.suffix), unfinished, row.suffix)
     caveat = await shell.files.write(
         path, lambda to: write_output(result, to, None, width, shown), "drawing"
     )
