@@ -23,7 +23,7 @@ def load_any(request: LoadRequest, watcher: Watcher = lambda share, what: None) 
     if contents.inputs:
         inputs, whose = contents.inputs.inputs, f"those saved in {path.name}"
     else:
-        if contents.damage:  # which may have been the very inputs that are meant
+        if contents.inputs_lost or not contents.runs[-1]:  # the very inputs that are meant
             raise InputError(f"{contents.damage} Open it in the window, and save the rest anew.")
         number, result = numbered_run(path, contents, None)
         inputs, whose = inputs_of_run(result, path), f"those of run {number} of {path.name}"

@@ -29,6 +29,7 @@ class Contents:
     runs: list[Result | None]  # oldest first; None keeps the number of one that is damaged
     inputs: SavedInputs | None = None
     damage: str = ""  # a sentence that names the file, and each part that cannot be read
+    inputs_lost: bool = False
 
     @property
     def readable(self) -> tuple[Result, ...]:
@@ -39,6 +40,9 @@ class Contents:
         """Of all that it holds, for the input files that no output may replace."""
         saved = self.inputs.inputs.provenance if self.inputs else None
         return [*(run.provenance for run in self.readable), *filter(None, [saved])]
+
+    def input_files(self, outputs: Sequence[Path]) -> list[Path]:
+        return [path for each in self.provenances for path in each.inputs(outputs)]
 
     def add(self, results: Sequence[Result]) -> None:
         """The runs that are there stay, each once, and none is set back."""
@@ -82,7 +86,7 @@ def read_contents(path: Path) -> Contents:
     if not (inputs or any(runs)):
         raise damaged(path)
     damage = f"{path.name} is damaged: {joined(lost)} cannot be read." if lost else ""
-    return Contents(runs, inputs, damage)
+    return Contents(runs, inputs, damage, INPUTS in lost)
 
 
 def read_project(path: Path) -> tuple[Result, ...]:

@@ -169,7 +169,7 @@ class ReadingTab(QScrollArea):
         self.grouping.setText("grouped" if replicated else "none")
         self._grouping_row.setVisible(inputs.from_fcs and (replicated or several))
         matrix = choices.spillover.name if choices.spillover else None
-        self.spillover.show_name(matrix, "the files' own, if any")
+        self.spillover.show_name(matrix, "the files' own")
         self.gates.show_name(counted(len(choices.gates), "gate") if choices.gates else None)
         self.compensate.setChecked(choices.compensate)
         for widget in self._cytometry:

@@ -6,6 +6,8 @@ from typing import TypeVar
 
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QWidget
 
+from engine.errors import InputError
+from engine.load.provenance import is_project
 from engine.system.output_paths import check_destination
 from engine.system.replacing import OutputKind, place_for, saved_note
 from gui.session.preferences import Preferences
@@ -62,6 +64,8 @@ class Files:
         path = await dialogs.choose_output(
             parent or self._window, title, self.folder / name, formats
         )
+        if path and is_project(path):
+            raise InputError(f"{path.name}: this is a project's name. Choose another.")
         if path:
             check_destination(path, self.inputs if inputs is None else inputs)
         return path

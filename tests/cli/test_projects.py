@@ -120,6 +120,7 @@ def test_damage_to_one_run_leaves_the_others_and_is_never_written_over(cellwire,
         f"export {WORK} -o a.csv",
         f"compare {WORK}:1 {WORK}:3",
         f"explain {WORK} P1",
+        f"infer {WORK} --method order --workers 1 --time-limit 1e-9 -o c.csv",
         f"resume {WORK} --run 1 --workers 1 -o new.cellwire",
     ):
         status, _, said = cellwire(line)

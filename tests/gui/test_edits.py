@@ -266,6 +266,13 @@ def test_removal_is_asked_about_and_spares_a_run_added_meanwhile(quick, window, 
         assert [run.seed for run in read_project(path)] == [5]
 
 
+def test_no_table_is_saved_over_a_project(quick, window, tmp_path):
+    window.session.update_inputs(design=DESIGN)
+    window.commands["save_design"].trigger()
+    quick.name_file(path := tmp_path / "work.cellwire")
+    assert "project's name" in quick.answer() and not path.exists()
+
+
 def test_removal_that_was_given_up_never_happens(quick, tmp_path):
     quick.search_to_the_end()
     save(quick, other := tmp_path / "other.cellwire")

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> None:
     result, number, contents = opened_run(options.project, options.run)
-    inputs = [path for each in contents.provenances for path in each.inputs(options.output)]
+    inputs = contents.input_files(options.output)
     for path in options.output:
         check_output(path, [options.project, *inputs], result.chosen_method, options.force)
     if options.width is not None:

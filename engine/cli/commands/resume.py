@@ -36,7 +36,7 @@ def execute(options: argparse.Namespace) -> None:
         raise InputError(f"{contents.damage} So it takes no result. Add -o NEW.cellwire.")
     plan = placed(result.plan, options.device, options.time_limit, options.workers, options.cluster)
     outputs = [*options.output, *filter(None, [options.ranking])]
-    inputs = [path for each in contents.provenances for path in each.inputs(outputs)]
+    inputs = contents.input_files(outputs)
     prepare_outputs(options, [*inputs, *[project] * cached], result.method)
     checkpointer = Checkpointer.resuming(result, None if cached else project, plan)
     if contents.damage:
