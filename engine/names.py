@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from engine.errors import InputError
 
@@ -23,6 +23,14 @@ def keyed_names(names: Sequence[str]) -> dict[str, str]:
     keys = list(map(name_key, names))
     counts = Counter(keys)
     return {key if counts[key] == 1 else name: name for key, name in zip(keys, names, strict=True)}
+
+
+def shared_key(*lists: Sequence[str]) -> Callable[[str], str]:
+    """The key that matches names across lists. Case counts where one list tells names by it."""
+    twins = {
+        key for names in lists for key, n in Counter(map(name_key, set(names))).items() if n > 1
+    }
+    return lambda name: name if (key := name_key(name)) in twins else key
 
 
 def counted(count: int, one: str, many: str = "") -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal, NamedTuple, get_args
 
-from engine.names import name_key
+from engine.names import shared_key
 from engine.network.network import Network
 
 Status = Literal["shared", "first", "second", "reversed", "opposite"]
@@ -36,12 +36,13 @@ def difference(first: Network, second: Network) -> Difference:
 
     One that is in both is `opposite` if they give it different signs. A sign of 0 is none.
     """
+    key = shared_key(first.nodes, second.nodes)
     spelling: dict[str, str] = {}
     for name in (*first.nodes, *second.nodes):
-        spelling.setdefault(name_key(name), name)
+        spelling.setdefault(key(name), name)
 
     def spelled(source: str, target: str) -> Pair:
-        return spelling[name_key(source)], spelling[name_key(target)]
+        return spelling[key(source)], spelling[key(target)]
 
     ours, theirs = (
         {spelled(edge.source, edge.target): edge for edge in network.edges}

@@ -1,18 +1,19 @@
 """How close a network is to a reference: counts, distances and the precision-recall curve."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Floats
-from engine.names import listed, name_key
+from engine.names import listed, shared_key
 from engine.network.difference import Difference, difference
 from engine.network.network import Edge, Network
 
 Pair = tuple[str, str]  # in alphabetical order
+Key = Callable[[str], str]
 UNDIRECTED = "undirected"
 
 
@@ -36,18 +37,19 @@ class Comparison:
 
 
 def compare(found: Network, reference: Network) -> Comparison:
-    ours, theirs = _links(found), _links(reference)
+    key = shared_key(found.nodes, reference.nodes)
+    ours, theirs = _links(found, key), _links(reference, key)
     shared = ours.keys() & theirs.keys()
     correct = sum(_credit(ours[pair], theirs[pair]) for pair in shared)
     found_edges, reference_edges = (sum(map(len, links.values())) for links in (ours, theirs))
     extra, missing = len(ours) - len(shared), len(theirs) - len(shared)
     misdirected = sum(ours[pair] != theirs[pair] for pair in shared)
 
-    nodes = len({name_key(name) for name in (*found.nodes, *reference.nodes)})
+    nodes = len({key(name) for name in (*found.nodes, *reference.nodes)})
     has_loops = any(first == second for first, second in (*ours, *theirs))
     possible = nodes * (nodes if has_loops else nodes - 1)
     errors = found_edges + reference_edges - 2 * correct
-    signs = list(_same_signs(found, reference))
+    signs = list(_same_signs(found, reference, key))
     return Comparison(
         precision=_ratio(correct, found_edges),
         recall=_ratio(correct, reference_edges),
@@ -65,28 +67,30 @@ def compare(found: Network, reference: Network) -> Comparison:
     )
 
 
-def _same_signs(found: Network, reference: Network) -> Iterator[bool]:
+def _same_signs(found: Network, reference: Network, key: Key) -> Iterator[bool]:
     """A reference that gives one arrow both signs gives it none."""
     theirs: dict[tuple[str, str], set[int]] = defaultdict(set)
     for edge in reference.edges:
-        for arrow in _arrows(edge):
+        for arrow in _arrows(edge, key):
             theirs[arrow] |= {edge.sign} - {0}
-    for arrows, sign in {_arrows(edge): edge.sign for edge in found.edges if edge.sign}.items():
+    for arrows, sign in {
+        _arrows(edge, key): edge.sign for edge in found.edges if edge.sign
+    }.items():
         if len(signs := set().union(*(theirs[arrow] for arrow in arrows))) == 1:
             yield sign in signs
 
 
-def _arrows(edge: Edge) -> frozenset[tuple[str, str]]:
+def _arrows(edge: Edge, key: Key) -> frozenset[tuple[str, str]]:
     """An undirected edge is both."""
-    ends = name_key(edge.source), name_key(edge.target)
+    ends = key(edge.source), key(edge.target)
     return frozenset([ends] if edge.directed else [ends, ends[::-1]])
 
 
-def _links(network: Network) -> dict[Pair, set[str]]:
+def _links(network: Network, key: Key) -> dict[Pair, set[str]]:
     """How each pair is joined: forwards, backwards, both ways, or without a direction."""
     links: dict[Pair, set[str]] = defaultdict(set)
     for edge in network.edges:
-        source, target = name_key(edge.source), name_key(edge.target)
+        source, target = key(edge.source), key(edge.target)
         way = "forwards" if source <= target else "backwards"
         pair = (min(source, target), max(source, target))
         links[pair].add(way if edge.directed or source == target else UNDIRECTED)
@@ -116,10 +120,11 @@ def precision_recall(found: Network, reference: Network) -> Curve | None:
     An edge of a node to itself does not count, an undirected one counts both ways, and one with
     an end that was not searched is never found.
     """
-    arrows = {(a, b) for edge in reference.edges for a, b in _arrows(edge) if a != b}
+    key = shared_key(found.nodes, reference.nodes)
+    arrows = {(a, b) for edge in reference.edges for a, b in _arrows(edge, key) if a != b}
     if found.ranking is None or not arrows or len(found.nodes) < 2:
         return None
-    place = {name_key(name): at for at, name in enumerate(found.nodes)}
+    place = {key(name): at for at, name in enumerate(found.nodes)}
     true = np.zeros((len(found.nodes),) * 2, np.bool_)
     for source, target in arrows:
         if source in place and target in place:
@@ -169,8 +174,9 @@ def assess(first: Network, second: Network) -> Assessment:
 
 def _cautions(first: Network, second: Network) -> Iterator[str]:
     yield from dict.fromkeys(n for n in first.notes + second.notes if n.code == "network_read")
-    known = set(map(name_key, first.nodes))
-    strangers = [name for name in second.nodes if name_key(name) not in known]
+    key = shared_key(first.nodes, second.nodes)
+    known = set(map(key, first.nodes))
+    strangers = [name for name in second.nodes if key(name) not in known]
     if strangers and len(strangers) == len(second.nodes):
         yield "The two networks have no name in common. Check that they spell names alike."
     elif strangers and first.score is not None:  # an edge table omits nodes without edges

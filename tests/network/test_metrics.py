@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.network.metrics import compare
+from engine.network.metrics import assess, compare
 from engine.network.network import Edge, Network
 
 
@@ -58,3 +58,11 @@ def test_directed_networks_agree_with_counting_in_matrices(seed):
 def test_signs_count_on_correct_edges_to_which_both_give_one(found, reference, correct, compared):
     result = compare(*(Network(tuple("ABC"), tuple(edges)) for edges in (found, reference)))
     assert (result.signs_correct, result.signs_compared) == (correct, compared)
+
+
+def test_case_counts_where_a_network_has_both_spellings():
+    found = Network(("dl", "Dl", "twi"), (Edge("Dl", "twi"),))
+    assessed = assess(found, Network(("dl", "Twi"), (Edge("dl", "Twi"),)))
+    assert (assessed.comparison.correct, assessed.comparison.shd) == (0, 2)
+    assert assessed.difference.statuses == {("Dl", "twi"): "first", ("dl", "twi"): "second"}
+    assert compare(found, Network(("Dl", "TWI"), (Edge("Dl", "TWI"),))).f1 == 1

@@ -282,7 +282,7 @@ class Assembly:
         """The variables and their values, without what an instrument adds to them."""
         variables, values = self._values
         if len(variables) <= MAX_WELLS:
-            own = (name for name in variables if INSTRUMENT.fullmatch(name_key(name)))
+            own = (name for at, name in enumerate(variables) if _is_record(name, values[:, at]))
             unwanted = {**dict.fromkeys(own, "it is the instrument's own record"), **unwanted}
         dropped = {n: why for n, why in unwanted.items() if name_key(n) not in self._keep}
         if not dropped.keys().isdisjoint(variables):
@@ -486,6 +486,13 @@ class Assembly:
 
 def _taken_for(kind: Kind, why: str) -> tuple[Kind, Note]:
     return kind, Note("kind_guessed", f"Taken for {KIND_NAMES[kind]}, since {why}.", kind=kind)
+
+
+def _is_record(name: str, values: Floats) -> bool:
+    """Whether an instrument wrote it. A bare `Temp` is also a fly's gene, so its values decide."""
+    if name_key(name) != "temp" or len(read := values[~np.isnan(values)]) < 2:
+        return bool(INSTRUMENT.fullmatch(name_key(name)))
+    return bool(4 <= np.median(read) <= 100 and np.median(np.abs(np.diff(read))) <= 1)
 
 
 def _places(data: Series, rows: Ints) -> list[str]:

@@ -7,24 +7,26 @@ from functools import reduce
 
 import numpy as np
 
-from engine.arrays import Bools
+from engine.arrays import Bools, Floats
 from engine.data.dataset import AmbiguousConditionError, LeftOut
 from engine.errors import InputError
+from engine.io.measurements.courses.settings import MAX_SCREENED
 from engine.io.measurements.wide import Tidy
-from engine.io.tables.column_roles import role
+from engine.io.tables.column_roles import is_amount, role
 from engine.io.tables.table import Labels, Table, crossed
 from engine.names import listed, name_key, nearest_hint
 from engine.notes import Note
 
 OBSERVATION = "observation"  # what messages call a cell of AnnData or Cell Ranger
 MAX_CONDITIONS = 1000  # of a column that is taken unasked
+MIN_CELLS = 20  # for each dose, on average
 
 _TREATMENT = (
     r"treat(ment|ed)?s?|stim(ulus|ulation|ulated)?|drug|compound|ligand|agent|inhibitor|cytokine"
     r"|perturbation|cond(itions?)?|infection|s[ih]rna|sgrna"
 )
 _APPLIED = re.compile(rf"((cell|sample|exp(erimental)?)[ _.-])?({_TREATMENT})([ _.-]?(name|id))?")
-_BACKGROUND = re.compile(r"genotype|strain|dose")
+_BACKGROUND = ("genotype", "strain")
 
 
 def plausible(columns: Mapping[str, Labels], place: str) -> str | None:
@@ -42,7 +44,7 @@ def plausible(columns: Mapping[str, Labels], place: str) -> str | None:
 
 
 def may_hold_conditions(name: str) -> bool:
-    return _is_applied(name) or bool(_BACKGROUND.fullmatch(name_key(name)))
+    return _is_applied(name) or is_amount(name) or name_key(name) in _BACKGROUND
 
 
 def columns_named(wanted: str, header: Sequence[str], place: str) -> list[str]:
@@ -75,8 +77,22 @@ def likely_column(tables: Sequence[Tidy]) -> str | None:
         columns = {
             name: table.filled_labels(at) for at in table.body if counts(name := table.header[at])
         }
+        if len(tables) == 1:
+            columns |= _doses(tidy)
         found.add(plausible(columns, tidy.sheet.place))
     return found.pop() if len(found) == 1 else None
+
+
+def _doses(tidy: Tidy) -> dict[str, Labels]:
+    """Columns of numbers that are named like an amount, and that many cells share."""
+    named = [(at, n) for at, n in enumerate(tidy.variables[:MAX_SCREENED]) if is_amount(n)]
+    doses = {name: _levels(name, tidy.values[:, at]) for at, name in named}
+    return {n: each for n, each in doses.items() if len(each.names) * MIN_CELLS <= len(tidy)}
+
+
+def _levels(name: str, values: Floats) -> Labels:
+    levels, codes = np.unique(values, return_inverse=True)
+    return Labels(tuple(f"{name} {level:.12g}" for level in levels), codes)
 
 
 def label_columns(tables: Sequence[Tidy]) -> tuple[str, ...]:
@@ -124,8 +140,7 @@ def _labelled(tidy: Tidy, wanted: str) -> Tidy:
             parts.append(tidy.table.filled_labels(at_of[name]))
         else:  # numbers, such as doses
             at = tidy.variables.index(name)
-            levels, codes = np.unique(tidy.values[:, at], return_inverse=True)
-            parts.append(Labels(tuple(f"{name} {level:.12g}" for level in levels), codes))
+            parts.append(_levels(name, tidy.values[:, at]))
             variables = tidy.variables[:at] + tidy.variables[at + 1 :]
             tidy = replace(tidy, variables=variables, values=np.delete(tidy.values, at, axis=1))
     left_out = [each for each in tidy.left_out if each.column not in names]

@@ -12,7 +12,7 @@ from engine.data.preprocess.variable_genes import LARGEST_PANEL
 from engine.errors import InputError
 from engine.io.measurements.wide import NoMeasurementsError, Tidy, labelled
 from engine.io.tables.cell_values import MISSING, is_number, parse_minutes
-from engine.io.tables.column_roles import GENE, IDENTIFIER, SAMPLE, role
+from engine.io.tables.column_roles import COMPANION, GENE, IDENTIFIER, SAMPLE, companions, role
 from engine.io.tables.delimited import unprotect
 from engine.io.tables.sample_names import times_in_names
 from engine.io.tables.sample_paths import ALIGNMENT, sample_in_path, samples_in_paths
@@ -37,9 +37,10 @@ _SUMMARY_ROW = re.compile(
 # Best first: counts also tell how sure each value is.
 _MEASURES = {
     "counts": r"numreads|((est|expected|raw|reads?)[ _.]?)?counts?|reads",
-    "TPM": "tpm",
+    "TPM": "tpm|abundance",
     "FPKM": "[fr]pkm",
-    "CPM": "cpm",
+    "CPM": "cpm|rpm",
+    "normalised counts": r"norm(?:ali[sz]ed)?[ _.]?(?:counts?|reads)|scaled_estimate",
 }
 MEASURES = tuple(_MEASURES)
 _MEASURE_WORD = re.compile(rf"(?:^|[ _.:(-]+)({'|'.join(_MEASURES.values())})(?:$|[ _.:)-]+)", re.I)
@@ -50,7 +51,7 @@ def read_transposed(table: Table, keep: Collection[str], described: bool) -> Tid
     table, genes = with_gene_names(table)
     table, labels = _label_rows(table, genes)
     columns: dict[int, Floats] = {}
-    left_out = []
+    left_out, beside = [], companions(table.header)
     for at, name in enumerate(table.header):
         key = name_key(name)
         if at == genes or not (name or table.body[at].notna().any()):
@@ -58,6 +59,8 @@ def read_transposed(table: Table, keep: Collection[str], described: bool) -> Tid
         annotates = not name or GENE.fullmatch(key) or ANNOTATION.fullmatch(key)
         if (annotates and key not in keep) or (values := table.numbers(at)) is None:
             left_out.append(LeftOut(name or f"column {at + 1}", DESCRIBES_GENES))
+        elif name in beside and key not in keep:
+            left_out.append(LeftOut(name, COMPANION))
         else:
             columns[at] = values
     if not columns:
@@ -258,7 +261,12 @@ def _check_has_header(table: Table, genes: int) -> None:
     """Given several alignments, HTSeq writes a column for each, and names none."""
     corner, last = table.header[genes], str(table.body[genes].iloc[-1])
     is_gene = corner and not (GENE.fullmatch(key := name_key(corner)) or IDENTIFIER.fullmatch(key))
-    if is_gene and (GENE_ID.match(corner) or any(map(_SUMMARY_ROW.fullmatch, (corner, last)))):
+    counts = [int(name) for name in table.header if name.isdecimal()]
+    # Times are in order, or start again, or at least start with the earliest.
+    are_counts = len(set(counts)) == len(counts) > 2 and min(counts) < counts[0]
+    are_counts = are_counts and counts != sorted(counts, reverse=True)
+    is_summed = any(map(_SUMMARY_ROW.fullmatch, (corner, last)))
+    if is_gene and (GENE_ID.match(corner) or is_summed or are_counts):
         raise InputError(
             f'{table.sheet.place}: the first row holds the counts of "{corner}", so the samples '
             "have no names. Add a row of names, as in gene, WT_0h, WT_2h."

@@ -35,6 +35,7 @@ _COLUMNS = {
     "replicate": REPLICATE,
     "donor": DONOR,
 }
+_OTHER_NAMES = re.compile(r"run|names?|id|library|(geo[ _.]|run[ _.])?accession|gsm")
 _EXTENSION = re.compile(r"\.(fcs|lmd|csv|tsv|txt|xls[xm]?|h5ad|counts|[bs]am)(\.gz)?$")
 _ILLUMINA = re.compile(r"_s\d+(_l\d{3})?(_r[12])?(_001)?$")  # what the sequencer adds to a name
 _ACCESSION = re.compile(r"(gsm\d+)[_.](.+)")
@@ -202,6 +203,9 @@ def _roles(header: Sequence[str]) -> dict[str, int]:
     roles = {role: at for at, name in reversed(list(enumerate(header))) if (role := _role(name))}
     if "sample" not in roles and list(header[:1]) == [""] and all(map(_is_known, header[1:])):
         roles["sample"] = 0  # R's row names
+    named = [at for at, name in enumerate(header) if _OTHER_NAMES.fullmatch(name_key(name))]
+    if "sample" not in roles and named[:1] == [0] and all(map(_is_known, header[1:])):
+        roles["sample"] = 0
     grouping = [at for at, name in enumerate(header) if _groups(name)]
     # A column "group" gives the conditions only if no other can.
     grouping = [at for at in grouping if not GROUP.fullmatch(name_key(header[at]))] or grouping

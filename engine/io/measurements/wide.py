@@ -16,6 +16,7 @@ from engine.data.snapshots import Snapshots
 from engine.errors import InputError
 from engine.io.tables.cell_values import header_unit, is_number, is_time_header
 from engine.io.tables.column_roles import (
+    COMPANION,
     DATE,
     DONOR,
     GROUP,
@@ -23,6 +24,7 @@ from engine.io.tables.column_roles import (
     IDENTIFIER,
     REPLICATE,
     SAMPLE,
+    companions,
     describes_tube,
     role,
 )
@@ -122,6 +124,7 @@ def read_wide(table: Table, keep: Collection[str]) -> Tidy:
     time = _time_column(table, range(len(table.header)))
     variables: dict[str, Floats] = {}
     labels, left_out = [], []
+    beside = companions(table.header[:MAX_COUNTER_COLUMNS])
     for column, name in enumerate(table.header):
         use, shown = role(name), name or f"column {column + 1}"
         if name_key(shown) in keep and (values := table.numbers(column)) is not None:
@@ -132,7 +135,9 @@ def read_wide(table: Table, keep: Collection[str]) -> Tidy:
         elif use:
             roles.add(use)
             labels.append(column)
-        elif not name or is_identifier(name):
+        elif name in beside:
+            left_out.append(LeftOut(name, COMPANION))
+        elif not name or (is_identifier(name) and not _is_measured(table, column)):
             if table.body[column].notna().any():
                 left_out.append(LeftOut(shown, "it is an identifier" if name else "it has no name"))
                 labels.append(column)
@@ -152,6 +157,15 @@ def read_wide(table: Table, keep: Collection[str]) -> Tidy:
 def is_identifier(name: str) -> bool:
     key = name_key(name)
     return bool(IDENTIFIER.fullmatch(key) or SAMPLE.fullmatch(key)) or describes_tube(name)
+
+
+def _is_measured(table: Table, column: int) -> bool:
+    """A gene may be called like an identifier, which is whole, or repeats, or rises."""
+    cells = table.body[column].iloc[:MAX_NAMED].dropna()
+    if cells.dtype.kind != "f" or not table.header[column].isalpha():
+        return False
+    is_varied = cells.nunique() > 0.9 * len(cells) and not cells.is_monotonic_increasing
+    return bool(is_varied and (np.abs(cells * 10 - np.rint(cells * 10)) > 1e-6).mean() > 0.5)
 
 
 def labelled(

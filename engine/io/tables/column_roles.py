@@ -1,6 +1,7 @@
 """What the name of a column says about its use."""
 
 import re
+from collections.abc import Sequence
 
 from engine.io.tables.cell_values import is_time_header
 from engine.names import name_key
@@ -34,7 +35,7 @@ TECHNICAL = re.compile(
 DATE = re.compile(r"(date|day)s?([ _.-]?(no\.?|nr|number))?")
 # What a plate reader writes beside its readings. Its degree sign suffers in other encodings.
 INSTRUMENT = re.compile(
-    r"t ?[âã]?[°º∞¡˚�?ø].*|temp(\.|erature?)?([ _]*[(\[/°].*|[ _.]+(deg)?[ck]\.?)?"
+    r"t ?[âã]?[°º∞¡˚�?ø].*|temp(\.|erature?)?([ _]*[(\[/°].*|[ _.]+(deg)?[ck]\.?| .*)?"
     r"|t ?[(\[].{0,2}c[)\]]|(co2|o2) ?(%|[(\[]%[)\]]).*|humidity.*"
     r"|(kinetic )?cycle[ _.]?(nr|no|number|#)\.?|kinetic read"
 )
@@ -45,6 +46,27 @@ _INDIVIDUAL = re.compile(r"(well|culture|flask|track|position|clone)s?([ _.-]?(i
 _DEPTH = re.compile(
     r"((seq(uencing)?|read)[ _.-]?)?depth|lib(rary)?[ _.-]?size|size[ _.-]?factors?"
 )
+_WORD = r"(?<![a-z])(?:{})(?![a-z])"
+# Columns that accompany a value, each with the word that the value's own column then has.
+_COMPANIONS = tuple(
+    tuple(re.compile(_WORD.format(words) if words else "", re.I) for words in pair)
+    for pair in (
+        ("sd|se|sem|std|stde?v|stderr?|cv", "mean|avg|average"),
+        ("length", "counts?"),
+        ("detection[ _.]?p[ _.-]?val(ue)?", ""),
+    )
+)
+COMPANION = "it only describes another column's values"
+
+
+def companions(header: Sequence[str]) -> set[str]:
+    """Such as `WT_2h_sd` beside `WT_2h_mean`. Alone, SD may be a medium or a short day."""
+    found: set[str] = set()
+    for companion, value in _COMPANIONS:
+        if names := list(filter(companion.search, header)):
+            stems = {value.sub("", name) for name in header if value.search(name)}
+            found.update(n for n in names if not value.pattern or companion.sub("", n) in stems)
+    return found
 
 
 def role(name: str) -> str | None:
@@ -62,8 +84,11 @@ def describes_tube(name: str) -> bool:
 
 def is_design(name: str) -> bool:
     """Whether the column says what was done to a sample, so that its labels are no replicates."""
-    key = name_key(name)
-    return bool(GROUPING.fullmatch(key) or _AMOUNT.fullmatch(key))
+    return bool(GROUPING.fullmatch(name_key(name))) or is_amount(name)
+
+
+def is_amount(name: str) -> bool:
+    return bool(_AMOUNT.fullmatch(name_key(name)))
 
 
 def is_followed(name: str) -> bool:

@@ -37,6 +37,7 @@ _SERIAL = re.compile(r"^(s|gsm|[sed]rr|sample_?)?\d+(_|$)|_s\d+(_l\d+)?$", re.I)
 _DONOR = re.compile(
     rf"{START}(?i:(donor|patient|subject|mouse))(?:[ _-]?0*(\d+|[A-Z])|[ _-]([a-z])){END}"
 )
+_COUNTED = re.compile(r"(^|_)(m|r|rep|animal|rat)?\d+$", re.I)
 NAMED_DONORS = Note("donors_named", "The donors are taken from the samples' names.")
 
 # In order of trust, each with the unit that it implies.
@@ -82,7 +83,7 @@ def times_in_names(names: Sequence[str], units_only: bool = False) -> NamedTimes
 
 
 def _best_reading(names: Sequence[str], forms: Sequence[_Form]) -> NamedTimes | None:
-    """Of two words that could be times, as in `10d_old_2h`, the one that has more values."""
+    """Of two words that could be times, as in `T47D_2h`, the one that makes longer courses."""
     # D3 and T2 may be a donor and a tumour, so they count only if no word has a unit.
     found = (
         [each for form in some for each in _readings(names, *form)]
@@ -90,10 +91,13 @@ def _best_reading(names: Sequence[str], forms: Sequence[_Form]) -> NamedTimes | 
     )
     readings = next(filter(None, found), [])
 
-    def trust(reading: NamedTimes) -> tuple[int, bool]:
-        return len(np.unique(reading.times[~np.isnan(reading.times)])), 0 in reading.times
+    def trust(reading: NamedTimes) -> tuple[float, int, bool]:
+        pairs = zip(reading.series, reading.times.tolist(), strict=True)
+        points = {(series, time) for series, time in pairs if not np.isnan(time)}
+        length = len(points) / len({series for series, _ in points})
+        return length, len({time for _, time in points}), 0 in reading.times
 
-    return max(readings, key=trust, default=None)
+    return max(readings, key=trust) if readings[1:] else next(iter(readings), None)
 
 
 def _readings(
@@ -128,9 +132,11 @@ def _series(matches: Sequence[re.Match[str] | None]) -> tuple[str, ...]:
     sides = [(m.string[: m.start()], m.string[m.end() :]) if m else () for m in matches]
     rests = ["_".join(re.findall(r"[^\s_,;()]+", " ".join(_trimmed(each)))) for each in sides]
     rests = [rest.replace(NO_TIME, "") for rest in rests]
-    if len(set(rests)) == len(rests) > 1:
-        # No two samples share a series, so the names carry serial numbers.
-        rests = [_SERIAL.sub("", rest) for rest in rests]
+    for serial in (_SERIAL, _DONOR, _COUNTED):
+        if len(set(rests)) == len(rests) > 1:
+            # No two samples share a series, so the names number them, or mice sampled once.
+            shorter = [serial.sub("", rest).strip("_") for rest in rests]
+            rests = shorter if serial is _SERIAL or len(set(shorter)) < len(rests) else rests
     return tuple(rests)
 
 

@@ -19,11 +19,14 @@ MIN_TIMES = 3
 
 _FRACTIONS = {"0", "00", "5", "50", "25", "75"}
 _TIME = re.compile(rf"{START}[tx]?({NUMBER}) ?({UNITS}){END}", re.I)
-_BROKEN = re.compile(rf"{START}([tx]?)(\d+)([_,p])(\d+)(?= ?(?:{UNITS}){END})", re.I)
+_BROKEN = re.compile(rf"{START}([tx]?)(\d+)([_,p-])(\d+)(?= ?(?:{UNITS}){END})", re.I)
 _BROKEN_AFTER_REPLICATE = re.compile(rf"(?<=\d_){_BROKEN.pattern}", re.I)
 _THREE_NUMBERS = re.compile(rf"{START}\d+_{_BROKEN.pattern}", re.I)
 _DOTTED = re.compile(rf"(?:(?<=\.)|^X)(\d+)\.({NUMBER})(?=(?:{UNITS}){END})", re.I)
 _REPEAT = re.compile(r"(.*\d)\.([1-8])")
+_HOURS_MINUTES = re.compile(rf"(?<=\d)h([1-5]0|[14]5){END}")
+_DASHED_DAY = re.compile(rf"(?:^|[ _.-])(day|hour|week)-({NUMBER}){END}", re.I)
+_PLAIN_DAY = re.compile(rf"{START}(day|hour|week)[ _]?{NUMBER}{END}", re.I)
 _POSITION = re.compile(r"\.\.\.\d+$")
 _MONTHS = re.compile(rf"{START}(?:({NUMBER}) ?(?:mos?|months?)|month[ _]?({NUMBER})){END}", re.I)
 _DIMENSION = re.compile(rf"{START}(\d+)D{END}")
@@ -37,6 +40,7 @@ def respelled(names: Sequence[str]) -> list[str]:
     names = list(names)
     if repeats := without_repeat_marks(names):
         names = list(map("_".join, zip(repeats, replicates_of(repeats), strict=True)))
+    names = [_HOURS_MINUTES.sub(r"h\1min", name) for name in _without_dashes(names)]
     return with_months(_without_dimensions(_with_decimals(_without_dots_of_r(names))))
 
 
@@ -59,6 +63,11 @@ def without_repeat_marks(names: Sequence[str]) -> list[str] | None:
     if any(map(_POSITION.search, names)):
         return [_POSITION.sub("", name) for name in names]
     known = set(names)
+    if all(found := [_REPEAT.fullmatch(name) for name in names]):
+        # Replicates that are all numbered, as in ZT6.1 and ZT6.2.
+        stems = {match[1] for match in found if match}
+        if MIN_TIMES <= len(stems) < len(known):
+            known |= stems
     marks: defaultdict[str, set[int]] = defaultdict(set)
     bases = list(names)
     for at, name in enumerate(names):
@@ -69,6 +78,12 @@ def without_repeat_marks(names: Sequence[str]) -> list[str] | None:
     is_tenth = any(f"{base}.9" in known for base in marks)
     beyond_zero = any(re.search(r"[1-9]\d*$", base) for base in marks)
     return bases if counted and beyond_zero and not is_tenth else None
+
+
+def _without_dashes(names: list[str]) -> list[str]:
+    """`day-1` is the day before `day0`, and the day after `day-0`."""
+    sign = "-" * any(map(_PLAIN_DAY.search, names))
+    return [_DASHED_DAY.sub(rf"_{sign}\2\1", name) for name in names]
 
 
 def _without_dots_of_r(names: list[str]) -> list[str]:
@@ -86,9 +101,11 @@ def _without_dots_of_r(names: list[str]) -> list[str]:
 
 
 def _with_decimals(names: list[str]) -> list[str]:
-    """`0_5h`, `0,5h` and `0p5h`, where a point was not allowed."""
+    """`0_5h`, `0-5h`, `0,5h` and `0p5h`, where a point was not allowed."""
     form = _BROKEN_AFTER_REPLICATE if any(map(_THREE_NUMBERS.search, names)) else _BROKEN
     found = [match for name in names if (match := form.search(name))]
+    if any(match[3] == "-" and match[4] not in _FRACTIONS for match in found):
+        return names  # ranges, as in 0-2h
     some_whole = any(_TIME.search(name) and not form.search(name) for name in names)
     halves = all(m[4] in _FRACTIONS or (some_whole and m[2] == "0") for m in found)
     is_decimal = halves and (some_whole or any(m[2] == "0" for m in found))

@@ -247,3 +247,9 @@ def test_what_is_left_out_of_an_export_can_be_brought_back(tmp_path):
 def test_keeping_what_does_not_exist_is_refused(fcs_files):
     with pytest.raises(InputError, match='Did you mean "pErk"'):
         read_cytometry(fcs_files("a"), ReadOptions(keep=("pErk2",)))
+
+
+def test_a_sorters_records_are_no_variables(tmp_path):
+    records = ["TLSW", "Event Info", "SORT", "ROI Bits 1-16", "Tray X", "Index", "GoodCells"]
+    path = write_fcs(tmp_path / "sorted.fcs", intensities("pErk", "SORT1", *records))
+    assert read_dataset([path]).data.variables == ("pErk", "SORT1")

@@ -199,3 +199,8 @@ def test_real_downloads_agree_with_pandas(shared_data):
     assert {frozenset((e.source, e.target)) for e in edges} == set(
         map(frozenset, zip(table["#node1"], table.node2, strict=True))
     )
+
+
+def test_a_coefficient_gives_the_sign(write):
+    path = write("source,target,coef_mean,coef_abs,p\nA,B,-0.3,0.3,0.01\nB,C,0.2,0.2,0.01\n")
+    assert [edge.sign for edge in read_compared(path).edges] == [-1, 1]

@@ -21,6 +21,7 @@ _KINDS = {
     ),
     "it is an identifier": re.compile(
         rf"(omiq|orig(inal)? ?)?(event|cell|row|file|sample|object|image){_NUMBER}|original id"
+        r"|file scattered"
         r"|(metadata|parent|children) .+"
     ),
     "it is a setting of the experiment": re.compile(
@@ -29,7 +30,7 @@ _KINDS = {
     "it is a measure of quality that an analysis added": re.compile(
         r"(log1p )?(n(count|feature)s?( .*)?|n ?(genes?|counts|umis?)( .*)?|total counts( .*)?)"
         r"|(pct|percent) ?(counts.*|mt|mito\w*|ribo\w*|rp|hb)|(doublet|scrublet|s|g2m) scores?"
-        r"|remove from all|good ?vs ?bad|flow ?(ai|cut|clean)( .*)?|peacoqc( .*)?"
+        r"|remove from all|good ?(vs ?bad|cells)|flow ?(ai|cut|clean)( .*)?|peacoqc( .*)?"
     ),
     "it is a cell's place or shape in an image": re.compile(
         r"(\w+ )?(location|areashape) .+|(\w+ )?centroid( .*|[xyz])?"

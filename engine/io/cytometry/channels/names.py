@@ -41,11 +41,12 @@ _SCATTER: dict[Literal["forward", "side"], re.Pattern[str]] = {
     "forward": re.compile(r"(\d{3} )?(v?fsc\d*|fs(0\d)?|fals|sals|forward scatter)( .*)?"),
     "side": re.compile(r"(\d{3} )?((violet |[vbr])?ssc\d*|ss(0\d)?|bsc|lals|side scatter)( .*)?"),
 }
-_CLOCK = re.compile(r"time( ?(stamp|[lm]sw|\d.*|m?s|sec))?|hdr tm?")
+_CLOCK = re.compile(r"time( ?(stamp|[lm]sw|\d.*|m?s|sec))?|hdr tm?|t[lm]sw")
 _HOUSEKEEPING = re.compile(
     r"hdr .*|(event|cell) ?(length|count|number|id)?|(trigger )?(pulse )?width|center|offset"
     r"|residual|amplitude|(file|sample) ?(id|num|number)|bead ?dist|.*(separation|mahalanobis) dist"
-    r"|\d*bckg\d*(di)?|background|af|autofluorescence|sort .*|drop ?phase|doublet|prism"
+    r"|\d*bckg\d*(di)?|background|af( color \d+)?|autofluorescence|sort( .*)?|drop ?phase"
+    r"|doublet|prism|event info|index|(roi|classifier) bits.*|tray ([xy]|location)"
     r"|ev|electronic volume|light ?loss .*|img[a-z]\d .*"
 )
 # Matched against the whole label, less its metal and dyes, so that DNA-PK and PI3K stay.

@@ -9,12 +9,14 @@ from engine.data.dataset import AmbiguousOrientationError
 from engine.data.preprocess.sequencing_depth import are_counts
 from engine.data.preprocess.variable_genes import LARGEST_PANEL
 from engine.io.measurements.genes_in_rows import GENE_ID
+from engine.io.tables.column_roles import IDENTIFIER
 from engine.io.tables.sample_names import times_in_names
 from engine.io.tables.table import Table
 
 PROBED_ROWS, PROBED_COLUMNS = 2000, 30
 # Genes differ by orders of magnitude, and in much the same way in every sample.
 MIN_CORRELATION, MIN_SPREAD = 0.85, 1.0
+LOOSE_CORRELATION = 0.5  # as between tissues; enough to ask, where rows are numbered with gaps
 
 _OF_CELLS = re.compile(r"cell|event|barcode|well|object|sample|file|[ACGT]{10}|^[\d_.:-]+$", re.I)
 _OF_SAMPLES = re.compile(r"^(gsm|[sed]rr)\d|^sample|rep(licate)?[ _.-]?\d|\.[bs]am$", re.I)
@@ -26,6 +28,8 @@ def has_genome_in_rows(table: Table) -> bool:
         return False
     body = table.body.iloc[:: 1 + len(table.body) // PROBED_ROWS, :PROBED_COLUMNS]
     first, corner = body[0], table.header[0]
+    if _OF_CELLS.search(corner) and IDENTIFIER.fullmatch(corner.lower()):
+        return False
     is_text = first.dtype.kind == "O"
     may_name = not _OF_CELLS.search(corner) and first.nunique() > 0.9 * len(first)
     words = [str(cell) for cell in first.iloc[:20]]
@@ -41,7 +45,9 @@ def has_genome_in_rows(table: Table) -> bool:
     values = body[columns].to_numpy(float)
     if not (are_counts(values) or named):
         return False
-    agree = _agree(values)
+    has_gaps = numbered and np.ptp(first) > 2 * len(table.body)
+    is_identifier = not corner or IDENTIFIER.fullmatch(corner.lower())
+    agree = _agree(values, LOOSE_CORRELATION if has_gaps and is_identifier else MIN_CORRELATION)
     if named and agree and are_counts(values):
         return True
     if agree or (named and are_counts(values)):
@@ -52,7 +58,7 @@ def has_genome_in_rows(table: Table) -> bool:
     return False
 
 
-def _agree(values: Floats) -> bool:
+def _agree(values: Floats, correlation: float) -> bool:
     logs = np.log1p(values[(values >= 0).all(axis=1)])
     if min(logs.shape) < 2 or 2 * len(logs) < len(values):
         return False
@@ -60,4 +66,4 @@ def _agree(values: Floats) -> bool:
     if logs.shape[1] < max(2, values.shape[1] / 2):
         return False
     pairs = np.corrcoef(logs.T)[np.triu_indices(logs.shape[1], 1)]
-    return bool(np.median(pairs) > MIN_CORRELATION)
+    return bool(np.median(pairs) > correlation)

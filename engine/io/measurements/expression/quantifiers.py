@@ -35,6 +35,7 @@ from engine.notes import Note
 STRANDED_SHARE = 0.8  # of the reads; an unstranded library has half on each strand
 MIN_SHARED_GENES = 0.5  # of a file's; with fewer, it has another annotation
 MAX_COLUMNS = 30
+MAX_UNKNOWN = 2  # columns of numbers beside the measures; more are rather samples
 
 _NAMES = re.compile(r"|name|id|target_id|(gene|transcript|feature)[ _.]?(id)?")
 _OWN_NAMES = {"numreads", "est_counts", "expected_count"}  # no other table has such a column
@@ -96,7 +97,7 @@ def layout_of(top: Sequence[Sequence[str]], file_name: str) -> Layout | None:
     if len(numeric) == 1 and ALIGNMENT.fullmatch(keys[numeric[0]]):
         return Layout(skip + 1, tuple(first), (numeric[0],), MEASURES[0])
     measures = {at: measure for at in numeric if (measure := measure_of(keys[at]))}
-    if not measures or (len(measures) < len(numeric) and _OWN_NAMES.isdisjoint(keys)):
+    if not measures or (len(numeric) - len(measures) > MAX_UNKNOWN and _OWN_NAMES.isdisjoint(keys)):
         return None
     best = min(measures, key=lambda at: MEASURES.index(measures[at]))
     return Layout(skip + 1, tuple(first), (best,), measures[best])
@@ -111,7 +112,7 @@ def _without_header(rows: Sequence[Sequence[str]], skip: int, file_name: str) ->
     if sum(is_number(row[-1]) for row in rows) < 0.8 * len(rows):
         return None
     is_star = any(row[0] in ("N_unmapped", "N_noFeature") for row in rows)
-    if width == 4 and (is_star or "readspergene" in file_name.lower()):
+    if width == 4 and (is_star or "readspergene" in file_name.lower() or _strands_add_up(rows)):
         return Layout(skip, ("gene_id", *_STRANDS), (1, 2, 3), MEASURES[0], False)
     attributes = [[row[at] for row in rows if row[at] not in MISSING] for at in range(1, width - 1)]
     numeric = (cells for cells in attributes if cells and all(map(is_number, cells)))
@@ -121,6 +122,15 @@ def _without_header(rows: Sequence[Sequence[str]], skip: int, file_name: str) ->
     # Of HTSeq's additional attributes, a symbol differs from gene to gene, and a biotype does not.
     names = ["gene_name" if 2 * len(set(cells)) > len(cells) else "" for cells in attributes]
     return Layout(skip, ("gene_id", *names, "count"), (width - 1,), MEASURES[0], False)
+
+
+def _strands_add_up(rows: Sequence[Sequence[str]]) -> bool:
+    """As STAR's do to its unstranded counts, also where its first four rows were cut off."""
+    if not all(cell.isdecimal() for row in rows for cell in row[1:]):
+        return False
+    counts = np.array([row[1:] for row in rows], float)
+    apart = np.abs(counts[:, 0] - counts[:, 1] - counts[:, 2])
+    return bool(apart.sum() < (1 - STRANDED_SHARE) * counts[:, 0].sum())
 
 
 def read_quantified(sheet: Sheet) -> Quantified | None:

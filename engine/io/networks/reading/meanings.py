@@ -27,7 +27,7 @@ _SIGNS = (
 _RELATIONS = re.compile(
     r"(is|has|true|gold|edge)?(interaction|interacts|relation(ship)?|edge|link(ed)?|type|weight"
     r"|connect(ed|ion)|label|class|value|score|exists?|present|truth|true|gold(standard)?|regulates)"
-    r"(type)?"
+    r"(type)?|coef(f|ficient)?(mean)?"
 )
 _OWN = ("directed", "confidence", "assumed", "directionconfidence", "imposed", "basis", "donors")
 _LABELS = ("tunedonanswer", "unfinished", "simulated", "isdirected", "isdirectional", "direct")
