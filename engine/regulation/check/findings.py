@@ -16,6 +16,7 @@ from engine.regulation.check.target import TargetCheck, unregulated_residuals
 # All limits were set on `tests/benchmarks/regulation/series_regimes.py`.
 LEAST_BAR = 3.0  # a log Bayes factor, where decoys are too few to set one
 MOST_ERROR = 0.95  # of the better trivial forecast's
+AMPLE_GAIN = 5  # times a decoy's: in long series, a smaller cut in error is then clear too
 # Unconfirmed regulators for each regulated gene: a base, and so many for each of five slots.
 UNCONFIRMED_BASE, UNCONFIRMED_A_SLOT, USUAL_SLOTS = 0.6, 0.28, 5
 # A network of which this share is confirmed is dense, and no misfit.
@@ -104,6 +105,7 @@ class Findings:
         # switches a regression sees only a part, so one of the two is enough.
         enough = all if self._model.gradedness is None else any
         beaten = enough((self._errors.max() <= MOST_ERROR, self._gain >= self._bar))
+        beaten |= self._gain >= AMPLE_GAIN * self._bar
         if self.series > 1 and not self._forecasts:
             yield "nothing"
         elif self.series > 1 and not beaten:
