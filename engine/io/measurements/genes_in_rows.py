@@ -1,8 +1,10 @@
 """Matrices with a row for each gene, as featureCounts, HTSeq and R write them."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -12,10 +14,19 @@ from engine.data.preprocess.variable_genes import LARGEST_PANEL
 from engine.errors import InputError
 from engine.io.measurements.wide import NoMeasurementsError, Tidy, labelled
 from engine.io.tables.cell_values import MISSING, is_number, parse_minutes
-from engine.io.tables.column_roles import COMPANION, GENE, IDENTIFIER, SAMPLE, companions, role
+from engine.io.tables.column_roles import (
+    COMPANION,
+    GENE,
+    IDENTIFIER,
+    SAMPLE,
+    companions,
+    is_followed,
+    role,
+)
 from engine.io.tables.delimited import unprotect
 from engine.io.tables.sample_names import times_in_names
 from engine.io.tables.sample_paths import ALIGNMENT, sample_in_path, samples_in_paths
+from engine.io.tables.sheet import TOP_ROWS, find_header, top_rows
 from engine.io.tables.table import Table
 from engine.io.tables.time_spellings import replicates_of, without_repeat_marks
 from engine.names import listed, name_key
@@ -69,6 +80,11 @@ def read_transposed(table: Table, keep: Collection[str], described: bool) -> Tid
         )
     names = _sample_names({at: table.header[at] for at in columns}, left_out)
     corner = table.header[genes]
+    upper = _upper_header(table, names)
+    if upper and (role(corner) or _as_times(list(names.values()))):
+        labels.setdefault("series", upper)
+    elif upper:
+        names = {at: f"{upper[at]}_{name}" for at, name in names.items()}
     if role(corner):
         labels[corner] = dict(zip(names, _unmarked(list(names.values())), strict=True))
     elif not any(role(name) == "time" for name in labels) and not described:
@@ -238,8 +254,29 @@ def _label_rows(table: Table, genes: int) -> tuple[Table, dict[str, Mapping[int,
         # The mouse gene T is "t" in some lists.
         if isinstance(cell, str) and cell != "t" and (role(cell) or SAMPLE.fullmatch(cell.lower()))
     ]
+    rows += [
+        at
+        for at, cell in enumerate(cells[:TOP_ROWS])
+        if at not in rows and is_followed(str(cell)) and _is_word(table.body.iat[at, -1])
+    ]
     labels = {cells[at]: table.body.iloc[at].to_dict() for at in rows}
     return replace(table, body=table.body.drop(table.body.index[rows])) if rows else table, labels
+
+
+def _is_word(cell: object) -> bool:
+    return isinstance(cell, str) and cell not in MISSING and not is_number(cell)
+
+
+def _upper_header(table: Table, names: Mapping[int, str]) -> dict[int, str]:
+    """Where names repeat, the row above may tell them apart, also in merged cells."""
+    if len(set(names.values())) == len(names):
+        return {}
+    top = top_rows(table.sheet)
+    above = dict(enumerate(top[row - 1])) if (row := find_header(top)) else {}
+    cells = list(accumulate((above.get(at, "") for at in names), lambda last, own: own or last))
+    counts = Counter(cells)
+    is_header = all(cells) and len(counts) > 1 and min(counts.values()) > 1  # and no title
+    return dict(zip(names, cells, strict=True)) if is_header else {}
 
 
 def _has_thousands_points(values: Floats) -> bool:
@@ -283,6 +320,7 @@ def _as_times(names: list[str]) -> list[str] | None:
     if "X0" in names:  # R puts an X before each number
         names = [name.removeprefix("X") for name in names]
     numbered = any(names == [str(at + start) for at in range(len(names))] for start in (0, 1))
-    # A bare m may be months, which the names tell only together.
     plain = all(is_number(n) or (parse_minutes(n) is not None and n[-1] not in "mM") for n in names)
+    # A bare m may be months, and 05h half an hour, which the names tell only together.
+    plain = plain and not any(re.fullmatch(r"0(5|25|75)h\w*", name) for name in names)
     return names if plain and not numbered else None

@@ -81,11 +81,14 @@ CLOCK = re.compile(
     re.I,
 )
 _HEADER = re.compile(
-    r"(?:(?:elapsed|relative|kinetic|clock)[ _.-]?time|elapsed"
+    r"(?:(?:elapsed|relative|kinetic|clock|incubation|sampling|stimulation|treatment)[ _.-]?time"
+    r"|elapsed|zeit"
     r"|time(?:[ _.-]?(?:points?|stamp|elapsed))?"
-    r"|time of day|date ?time|t(?= ?[(\[]\w+[)\]]))"
-    rf"[ _.(\[/-]*(?:in )?(?:({UNITS})|(h?h:mm(?::ss)?|m?m:ss))?[)\].]?"
+    r"|time of day|date ?time|t(?= ?[(\[]\w+[)\]]|_(?:h|min|s|sec)$))"
+    rf"[ _.(\[/-]*(?:in )?(?:({UNITS})|(h?h:mm(?::ss)?|m?m:ss)|ms)?[)\].]?"
 )
+_SINCE = re.compile(r"[ _.-]+(?:post|after|since)[ _.-]?[a-z_. -]*?(?=[ _.]*(?:[()\[\]]|$))")
+_UNIT_HEADER = re.compile(r"(?:minute|hour|day)s?|sec(ond)?s?|hrs|mins|[hd]p[if]")
 _UNIT_FIRST = re.compile(r"(day|hour|week)[ _]?(\d+(?:\.\d+)?)")
 
 
@@ -131,18 +134,29 @@ def minutes_since_first(texts: Sequence[str]) -> list[float] | None:
 
 def header_clock(name: str) -> str | None:
     """What comes first in a clock's two fields, if the name says so, as `Time (mm:ss)` does."""
-    match = _HEADER.fullmatch(name.lower())
+    match = _HEADER.fullmatch(_header_key(name))
     stated = (match[1] or match[2] or "") if match else ""
     return {"h": "hours", "m": "minutes"}.get(stated[:1])
 
 
 def is_time_header(name: str) -> bool:
     # A capital T is a gene.
-    plain = name == "t" or name.lower() in ("minute", "minutes", "hour", "hours", "day", "days")
-    return plain or _HEADER.fullmatch(name.lower()) is not None
+    key = _header_key(name)
+    return name == "t" or bool(_UNIT_HEADER.fullmatch(key) or _HEADER.fullmatch(key))
+
+
+def _header_key(name: str) -> str:
+    """Without what the time is counted from, as in `Hours post infection`."""
+    return (
+        "hours"
+        if name == "ZT"
+        else name.lower()
+        if name.isalnum()
+        else _SINCE.sub("", name.lower())
+    )
 
 
 def header_unit(name: str) -> float | None:
     """Minutes in the unit that a time column's name states, as `Time (h)` does."""
-    match = _HEADER.fullmatch(name.lower())
-    return _MINUTES_IN.get((match[1] or "") if match else name.lower())
+    match = _HEADER.fullmatch(key := _header_key(name))
+    return _MINUTES_IN.get((match[1] or "") if match else key)

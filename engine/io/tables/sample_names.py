@@ -84,12 +84,15 @@ def times_in_names(names: Sequence[str], units_only: bool = False) -> NamedTimes
 
 def _best_reading(names: Sequence[str], forms: Sequence[_Form]) -> NamedTimes | None:
     """Of two words that could be times, as in `T47D_2h`, the one that makes longer courses."""
-    # D3 and T2 may be a donor and a tumour, so they count only if no word has a unit.
+    # D3 and T2 may be a donor and a tumour, so they give way to a word with a unit, unless they
+    # alone start at 0.
     found = (
         [each for form in some for each in _readings(names, *form)]
         for some in (forms[:2], forms[2:3], forms[3:])
     )
     readings = next(filter(None, found), [])
+    if not any(0 in each.times for each in readings):
+        readings += [each for others in found for each in others if 0 in each.times]
 
     def trust(reading: NamedTimes) -> tuple[float, int, bool]:
         pairs = zip(reading.series, reading.times.tolist(), strict=True)

@@ -27,6 +27,10 @@ _REPEAT = re.compile(r"(.*\d)\.([1-8])")
 _HOURS_MINUTES = re.compile(rf"(?<=\d)h([1-5]0|[14]5){END}")
 _DASHED_DAY = re.compile(rf"(?:^|[ _.-])(day|hour|week)-({NUMBER}){END}", re.I)
 _PLAIN_DAY = re.compile(rf"{START}(day|hour|week)[ _]?{NUMBER}{END}", re.I)
+_UNIT_APART = re.compile(rf"(?<=\d)_(h|hrs?|hours?|min|days?){END}", re.I)
+_BROKEN_DAY = re.compile(rf"{START}(d|day)(\d+)[_p](5|25|75){END}", re.I)
+_NO_POINT = re.compile(rf"(?<!\d\.){START}0(5|25|75)(?=h(?:rs?)?{END})")
+_UNPADDED = re.compile(rf"{START}[1-9]h")
 _POSITION = re.compile(r"\.\.\.\d+$")
 _MONTHS = re.compile(rf"{START}(?:({NUMBER}) ?(?:mos?|months?)|month[ _]?({NUMBER})){END}", re.I)
 _DIMENSION = re.compile(rf"{START}(\d+)D{END}")
@@ -40,6 +44,9 @@ def respelled(names: Sequence[str]) -> list[str]:
     names = list(names)
     if repeats := without_repeat_marks(names):
         names = list(map("_".join, zip(repeats, replicates_of(repeats), strict=True)))
+    if all(map(_UNIT_APART.search, names)) and not any(map(_PLAIN_DAY.search, names)):
+        names = [_UNIT_APART.sub(r"\1", name) for name in names]
+    names = _with_lost_points(names)
     names = [_HOURS_MINUTES.sub(r"h\1min", name) for name in _without_dashes(names)]
     return with_months(_without_dimensions(_with_decimals(_without_dots_of_r(names))))
 
@@ -78,6 +85,21 @@ def without_repeat_marks(names: Sequence[str]) -> list[str] | None:
     is_tenth = any(f"{base}.9" in known for base in marks)
     beyond_zero = any(re.search(r"[1-9]\d*$", base) for base in marks)
     return bases if counted and beyond_zero and not is_tenth else None
+
+
+def _with_lost_points(names: list[str]) -> list[str]:
+    """`05h` is half an hour beside `1h`, and `day0_5` half a day beside `day0`."""
+    if any(map(_UNPADDED.search, names)) and any(map(_NO_POINT.search, names)):
+        names = [_NO_POINT.sub(r"0.\1", name) for name in names]
+        # So is 15h an hour and a half, where it stands between 1h and 2h.
+        times = list(dict.fromkeys(n for name in names for n, _ in _TIME.findall(name)))
+        for hour in range(1, 10):
+            if f" {hour} {hour}5 {hour + 1} " in f" {' '.join(times)} ":
+                names = [re.sub(rf"{START}{hour}5(?=h)", f"{hour}.5", name) for name in names]
+    whole = {_BROKEN_DAY.sub(r"\1\2", name) for name in names if _BROKEN_DAY.search(name)}
+    if whole & set(names):
+        names = [_BROKEN_DAY.sub(r"\1\2.\3", name) for name in names]
+    return names
 
 
 def _without_dashes(names: list[str]) -> list[str]:

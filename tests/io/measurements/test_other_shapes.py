@@ -29,6 +29,12 @@ def matrix(names):
         ("ko-day-1 ko-day0 ko-day1 ko-day2", 1, [-1440, 0, 1440, 2880]),
         ("day-0 day-1 day-2 day-3", 1, [0, 1440, 2880, 4320]),
         ("ZT0.1 ZT0.2 ZT6.1 ZT6.2 ZT12.1 ZT12.2", 2, [0, 360, 720]),
+        ("0h 05h 1h 15h 2h", 1, [0, 30, 60, 90, 120]),
+        ("0h 05h 1h 2h 15h", 1, [0, 30, 60, 120, 900]),
+        ("00h 05h 10h 15h", 1, [0, 300, 600, 900]),
+        ("day0 day0_5 day1 day2", 1, [0, 720, 1440, 2880]),
+        ("WT_0_h WT_1_h WT_2_h", 1, [0, 60, 120]),
+        ("1M_t0 1M_t5 1M_t9 2M_t0 2M_t5 2M_t9", 2, [0, 5, 9]),
         ("t0.1 t0.2 t0.3 t0.4", 1, [0.1, 0.2, 0.3, 0.4]),
         ("T47D_0h MCF7_0h T47D_1h MCF7_1h T47D_2h MCF7_2h", 2, [0, 60, 120]),
         ("0h_1M 0h_10mM 1h_1M 1h_10mM 2h_1M 2h_10mM", 2, [0, 60, 120]),
@@ -115,3 +121,44 @@ def test_doses_are_the_conditions_of_cells(read, name):
     data = read(table).data
     assert data.conditions == (f"{name} 0", f"{name} 5", f"{name} 15")
     assert data.variables == tuple(GENES)
+
+
+@pytest.mark.parametrize(
+    ("name", "minutes"),
+    [
+        ("hpi", 60),
+        ("ZT", 60),
+        ("t_min", 1),
+        ("Days after infection", 1440),
+        ("Time (hours post induction)", 60),
+        ("Time after LPS (h)", 60),
+        ("Incubation time (min)", 1),
+        ("time_after_stim", None),
+        ("Time [ms]", None),
+    ],
+)
+def test_other_names_of_the_time_are_no_variable_of_cells(read, name, minutes):
+    table = pd.DataFrame(levels(210, 4), columns=GENES).assign(**{name: [*range(21)] * 10})
+    dataset = read(table)
+    assert (dataset.data.variables, len(dataset.data.names)) == (tuple(GENES), 10)
+    assert dataset.time_scale.minutes == minutes
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        ",KO,WT,KO,WT,KO,WT\ngene,0h,0h,1h,1h,2h,2h\n",
+        ",0h,,1h,,2h,\ngene,KO,WT,KO,WT,KO,WT\n",
+        "gene,a,b,c,d,e,f\ntime,0h,0h,1h,1h,2h,2h\ntreatment,KO,WT,KO,WT,KO,WT\n",
+    ],
+)
+def test_a_second_row_of_names_tells_samples_apart(read, top):
+    data = read(top + matrix(range(6)).to_csv(index=False, header=False)).data
+    assert (data.names, data.times.tolist()) == (("KO", "WT"), [0, 60, 120] * 2)
+    assert np.array_equal(data.values, levels(4, 6).T[[0, 2, 4, 1, 3, 5]])
+
+
+def test_a_dose_in_merged_cells_holds_for_the_rows_below(read):
+    table = pd.DataFrame(levels(8, 4), columns=GENES).assign(time=HOURS * 2)
+    data = read(table.assign(dose=pd.Series({0: 0, 4: 10}))).data
+    assert (data.names, data.variables) == (("dose 0", "dose 10"), tuple(GENES))

@@ -34,12 +34,23 @@ def few_valued(variables: Sequence[str], values: Floats) -> dict[str, FewValued]
         chosen |= few - small if len(small) > MAX_SMALL else few
     columns = {}
     for at in sorted(chosen):
-        name, (distinct, codes) = variables[at], np.unique(values[:, at], return_inverse=True)
+        name = variables[at]
+        column = _unmerged(values[:, at]) if is_design(name) else values[:, at]
+        distinct, codes = np.unique(column, return_inverse=True)
         if 1 < len(distinct) <= len(values) / 2:
             texts = ("none" if np.isnan(each) else f"{each:.12g}" for each in distinct)
             labels = Labels(tuple(f"{name} {text}" for text in texts), codes)
             columns[name] = FewValued(labels, at in small)
     return columns
+
+
+def _unmerged(column: Floats) -> Floats:
+    """A spreadsheet's merged cells give each value once, in the first of its rows."""
+    given = np.flatnonzero(~np.isnan(column))
+    if len(given) < 2 or given[0] or np.diff(given, append=len(column)).min() < MIN_TIMES:
+        return column
+    is_once = len(np.unique(column[given])) == len(given)
+    return np.repeat(column[given], np.diff(given, append=len(column))) if is_once else column
 
 
 def constant_in_series(columns: Mapping[str, FewValued], series: Labels) -> list[str]:
