@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import accumulate
 
 import numpy as np
 
@@ -33,6 +32,10 @@ from engine.names import listed, name_key
 from engine.notes import Note
 
 MAX_REPEATED = 0.1  # of the rows; beyond this, they are rather transcripts or probes
+THOUSANDS_POINTS = (
+    "these look like counts with a point between the thousands, as in 2.304. Save them without "
+    "thousands separators."
+)
 
 GENE_ID = re.compile(r"ENS[A-Z]*[GT]\d{6}|AT[1-5CM]G\d{5}|FBgn\d|WBGene\d|Y[A-P][LR]\d{3}|.*_at$")
 ANNOTATION = re.compile(
@@ -47,7 +50,7 @@ _SUMMARY_ROW = re.compile(
 )
 # Best first: counts also tell how sure each value is.
 _MEASURES = {
-    "counts": r"numreads|((est|expected|raw|reads?)[ _.]?)?counts?|reads",
+    "counts": r"num[ _.]?reads|((est|expected|raw|reads?)[ _.]?)?counts?|reads",
     "TPM": "tpm|abundance",
     "FPKM": "[fr]pkm",
     "CPM": "cpm|rpm",
@@ -101,11 +104,8 @@ def read_transposed(table: Table, keep: Collection[str], described: bool) -> Tid
     described_by = {name: [row[at] for at in names] for name, row in labels.items()}
     matrix = np.stack([columns[at] for at in names])
     is_open = table.choices.decimal != "point"
-    if is_open and len(table.body) > LARGEST_PANEL and _has_thousands_points(matrix):
-        raise InputError(
-            f"{table.sheet.place}: these look like counts with a point between the thousands, as "
-            "in 2.304. Save them without thousands separators."
-        )
+    if is_open and len(table.body) > LARGEST_PANEL and has_thousands_points(matrix):
+        raise InputError(f"{table.sheet.place}: {THOUSANDS_POINTS}")
     tidy = by_samples(table, genes, matrix, described_by, left_out)
     return replace(tidy, aliases=tuple((table.header[at],) for at in names))
 
@@ -273,13 +273,15 @@ def _upper_header(table: Table, names: Mapping[int, str]) -> dict[int, str]:
         return {}
     top = top_rows(table.sheet)
     above = dict(enumerate(top[row - 1])) if (row := find_header(top)) else {}
-    cells = list(accumulate((above.get(at, "") for at in names), lambda last, own: own or last))
+    cells: list[str] = []
+    for at in names:
+        cells.append(above.get(at) or "".join(cells[-1:]))
     counts = Counter(cells)
     is_header = all(cells) and len(counts) > 1 and min(counts.values()) > 1  # and no title
     return dict(zip(names, cells, strict=True)) if is_header else {}
 
 
-def _has_thousands_points(values: Floats) -> bool:
+def has_thousands_points(values: Floats) -> bool:
     """Such counts never reach 1,000, and are whole, or else above 1 with three decimals."""
     if (values >= 1000).any():
         return False

@@ -16,7 +16,7 @@ FAILED_READING = re.compile(
 )
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,' ]\d{3})+(\.\d+)?")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,' ])\d{3}(\1\d{3})*(\.\d+)?")
 _MARKED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _HEADER_ROWS = 10
 _TYPOGRAPHY = str.maketrans("−’\xa0\u202f－．，", "-'  -.,")

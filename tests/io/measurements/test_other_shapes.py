@@ -162,3 +162,29 @@ def test_a_dose_in_merged_cells_holds_for_the_rows_below(read):
     table = pd.DataFrame(levels(8, 4), columns=GENES).assign(time=HOURS * 2)
     data = read(table.assign(dose=pd.Series({0: 0, 4: 10}))).data
     assert (data.names, data.variables) == (("dose 0", "dose 10"), tuple(GENES))
+
+
+@pytest.mark.parametrize(
+    ("columns", "index"),
+    [(["Name", "TPM", "NumReads"], True), (["NumReads", "TPM", "Name"], False)],
+)
+def test_a_samples_genes_need_not_come_first(write, columns, index):
+    counts = levels(4, 4)
+    tables = (pd.DataFrame({"Name": GENES, "TPM": 3 * row, "NumReads": row}) for row in counts)
+    files = [
+        write(t[columns], f"{h}h.csv", index=index) for h, t in zip(HOURS, tables, strict=True)
+    ]
+    data = read_dataset(files).data
+    assert data.variables == tuple(GENES)
+    assert np.array_equal(data.values, counts)
+
+
+def test_a_samples_thousands_are_no_decimals(write):
+    text = "Abc1\t1.955\nDef2\t828\nGhi3\t2.304\nJkl4\t517\n"
+    with pytest.raises(InputError, match="between the thousands"):
+        read_dataset([write(text, f"{hour}h.txt") for hour in HOURS])
+
+
+def test_a_comma_after_spaced_thousands_is_the_decimal_mark(read):
+    rows = "".join(f"{t};1 24{t},500;2 {t}{t}1,250\n" for t in HOURS)
+    assert read("time;A;B\n" + rows).data.values[0].tolist() == [1240.5, 2001.25]

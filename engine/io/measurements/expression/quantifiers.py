@@ -14,8 +14,10 @@ from engine.errors import InputError
 from engine.io.measurements.genes_in_rows import (
     ANNOTATION,
     MEASURES,
+    THOUSANDS_POINTS,
     by_samples,
     gene_names,
+    has_thousands_points,
     measure_of,
     untimed_samples,
     with_gene_names,
@@ -53,6 +55,7 @@ class Layout(NamedTuple):
     columns: tuple[int, ...]  # that of the values, or STAR's three
     measure: str  # one of MEASURES
     has_header: bool = True
+    genes: int = 0  # the file's column of genes, which the fields above have swapped with the first
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,14 +79,37 @@ def layout_of(top: Sequence[Sequence[str]], file_name: str) -> Layout | None:
         return None
     width = max(at for row in top[skip:] for at, cell in enumerate(row) if cell) + 1
     first, *rows = (row[:width] for row in top[skip:] if any(row))
-    if not rows or len({r[0] for r in rows}) <= len(rows) / 2:
+    if not _are_distinct(rows):
         return None
     if is_number(first[-1]) or (first[-1] and first[-1] in MISSING):
         return _without_header([first, *rows], skip, file_name)
+    # Row numbers, or the values, may come before the genes.
+    genes = next((at for at, cell in enumerate(rows[0]) if not is_number(cell)), 0)
+    if 0 < genes < len(first) and first[genes] and _names_genes(name_key(first[genes])):
+        swap = {0: genes, genes: 0}
+        header, *swapped = (
+            [row[swap.get(at, at)] for at in range(len(row))]
+            for row in (first, *rows)
+            if len(row) > genes
+        )
+        layout = _with_header(header, swapped, skip) if _are_distinct(swapped) else None
+        return layout and layout._replace(genes=genes)
+    return _with_header(first, rows, skip)
+
+
+def _are_distinct(rows: Sequence[Sequence[str]]) -> bool:
+    return len({row[0] for row in rows}) > len(rows) / 2
+
+
+def _names_genes(key: str) -> bool:
+    return bool(_NAMES.fullmatch(key) or GENE.fullmatch(key))
+
+
+def _with_header(first: Sequence[str], rows: Sequence[Sequence[str]], skip: int) -> Layout | None:
     keys = list(map(name_key, first))
     if any(role(name) or SAMPLE.fullmatch(name_key(name)) for name in first):
         return None
-    if not (_NAMES.fullmatch(keys[0]) or GENE.fullmatch(keys[0])):
+    if not _names_genes(keys[0]):
         return None
     if set(_STRANDS) <= set(keys):
         return Layout(skip + 1, tuple(first), tuple(map(keys.index, _STRANDS)), MEASURES[0])
@@ -91,6 +117,7 @@ def layout_of(top: Sequence[Sequence[str]], file_name: str) -> Layout | None:
         at
         for at, key in enumerate(keys)
         if at
+        and key
         and not (ANNOTATION.fullmatch(key) or GENE.fullmatch(key))
         and any(at < len(row) and is_number(row[at]) for row in rows)
     ]
@@ -140,7 +167,9 @@ def read_quantified(sheet: Sheet) -> Quantified | None:
     width = len(layout.header)
     keys = ["gene_id", *map(name_key, layout.header[1:])]
     texts = [at for at, key in enumerate(keys) if GENE.fullmatch(key)]
-    body = sheet.frame(layout.skip, width, texts).dropna(how="all")
+    swap = {0: layout.genes, layout.genes: 0}
+    body = sheet.frame(layout.skip, width, [swap.get(at, at) for at in texts]).dropna(how="all")
+    body = body.rename(columns=swap).sort_index(axis=1) if layout.genes else body
     body.index += layout.skip + 1
     # Two columns of numbers are genes and counts only if HTSeq's last rows say so.
     if (
@@ -156,6 +185,8 @@ def read_quantified(sheet: Sheet) -> Quantified | None:
         raise InputError(
             f"{sheet.place}: not every row is a gene and its count. Export the counts again."
         )
+    if not layout.has_header and has_thousands_points(np.array(columns)):
+        raise InputError(f"{sheet.place}: {THOUSANDS_POINTS}")
     # The gene's name must not pass for that of each of its transcripts.
     texts = [at for at in texts if not at or keys[at].endswith(("name", "symbol"))]
     names = table.body[texts].set_axis(range(len(texts)), axis=1)
