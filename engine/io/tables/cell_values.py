@@ -89,6 +89,7 @@ _HEADER = re.compile(
 )
 _SINCE = re.compile(r"[ _.-]+(?:post|after|since)[ _.-]?[a-z_. -]*?(?=[ _.]*(?:[()\[\]]|$))")
 _UNIT_HEADER = re.compile(r"(?:minute|hour|day)s?|sec(ond)?s?|hrs|mins|[hd]p[if]")
+_MAY_BE_TIME = re.compile(r"^(?:t\b|t_|zt|zeit|elapsed|min|hour|hrs|day|sec|[hd]p)|time")
 _UNIT_FIRST = re.compile(r"(day|hour|week)[ _]?(\d+(?:\.\d+)?)")
 
 
@@ -141,6 +142,8 @@ def header_clock(name: str) -> str | None:
 
 def is_time_header(name: str) -> bool:
     # A capital T is a gene.
+    if not _MAY_BE_TIME.search(name.lower()):  # a quick look, as a genome's names all come here
+        return False
     key = _header_key(name)
     return name == "t" or bool(_UNIT_HEADER.fullmatch(key) or _HEADER.fullmatch(key))
 
