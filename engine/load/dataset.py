@@ -103,7 +103,7 @@ def _from_tables(
         kind, reason = assembly.guess_kind()
     else:
         reason = Note("kind_chosen", f"Taken for {KIND_NAMES[kind]}, as you asked.", kind=kind)
-    if kind == "snapshots" and (column := likely_column(tables)):
+    if kind == "snapshots" and (column := likely_column(tables, set(map(name_key, choices.keep)))):
         tables[:], said = with_conditions(tables, column)
         assembly, notes = Assembly(tables, choices), [*notes, *said]
     data = assembly.time_series() if kind == "series" else assembly.snapshots()

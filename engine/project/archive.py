@@ -17,9 +17,10 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.io.tables.open import reading
+from engine.io.tables.workbook import PROJECT_DOCUMENT
 from engine.system.atomic_write import remove_drafts, replacing
 
-DOCUMENT, SPARE = "project.json", "spare.json"
+DOCUMENT, SPARE = PROJECT_DOCUMENT, "spare.json"
 ARRAY = "$array"
 LOST = object()  # in the place of an array that cannot be read
 # Arrays are stored as they are, and the document packs about fivefold.

@@ -14,6 +14,7 @@ from engine.data.design import Intervention
 from engine.data.prior import KnownEdge
 from engine.load.load import load
 from engine.load.request import LoadRequest, NeedsChoiceError
+from engine.project.archive import write_archive
 from engine.project.file import read_project
 from tests.io.cytometry.writing import intensities, write_fcs
 from tests.report.reading import Page
@@ -84,3 +85,14 @@ def test_each_answer_to_a_question_goes_on_with_the_loading(tmp_path):
     loaded = [answer(lambda *_: None) for answer in needed.value.answers.values()]
     assert [each.dataset.data.kind for each in loaded] == list(needed.value.values)
     assert {each.variables for each in loaded} == {("C", "A")}
+
+
+@pytest.mark.parametrize("option", ["--prior", "--design", "--reference"])
+def test_a_project_in_place_of_a_table_is_called_a_project(tmp_path, capsys, option):
+    data, project = tmp_path / "cells.csv", tmp_path / "old.cellwire"
+    rows = (f"{at * 7 % 31}.5,{at * 11 % 37}.5,{'ab'[at % 2]}\n" for at in range(100))
+    data.write_text("Raf,Mek,condition\n" + "".join(rows))
+    write_archive({}, project)
+    output = str(tmp_path / "network.csv")
+    assert run_command(["infer", str(data), option, str(project), "-o", output]) == 2
+    assert "old.cellwire: this is a Cellwire project" in capsys.readouterr().err

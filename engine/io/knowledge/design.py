@@ -1,5 +1,6 @@
 """The design table: what each condition did to which target."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -12,11 +13,14 @@ from engine.errors import InputError
 from engine.io.tables.delimited import write_table
 from engine.io.tables.records import Record, has_columns, read_records
 from engine.io.tables.sheet import Sheet, top_rows
-from engine.names import match_name, name_key
+from engine.names import listed, match_name, name_key
+from engine.notes import with_code
 
 COLUMNS = ("condition", "target", "effect", "kind")
 CONTROLS = ("condition", "control")
 
+_DOSE = re.compile(r"(?<= )\d+(?:\.\d+)?")
+_NO_DOSE = (" none", " vehicle", " untreated", " control")
 _EFFECTS: dict[str, Any] = {word: word for word in ("activates", "inhibits")}
 _KINDS: dict[str, Any] = {word: word for word in ("activity", "abundance")}
 
@@ -40,12 +44,21 @@ def read_design(path: Path, dataset: Dataset) -> Design:
     controls: dict[str, tuple[str, str]] = {}
     # A table with targets must say what was done to them.
     layouts = [COLUMNS[:3]] if has_columns(path, COLUMNS[:2]) else [COLUMNS[:3], CONTROLS]
-    for row in read_records(path, "a design", *layouts):
-        condition = match_name(row.text("condition"), data.conditions, "condition", row.place)
+    meant = _conditions_by_name(data.conditions, dataset)
+    rows = (
+        (row, condition)
+        for row in read_records(path, "a design", *layouts)
+        for condition in meant[match_name(row.text("condition"), [*meant], "condition", row.place)]
+    )
+    for row, condition in rows:
         if row.get("control"):
-            control = match_name(
-                row.text("control"), data.conditions, "condition", row.at("control")
-            )
+            named = match_name(row.text("control"), [*meant], "condition", row.at("control"))
+            control, *others = meant[named]
+            if others:
+                raise InputError(
+                    f'{row.at("control")}: "{named}" has several doses ({listed(meant[named])}). '
+                    "Name one of them."
+                )
             other, place = controls.setdefault(condition, (control, row.place))
             if other != control:
                 raise InputError(
@@ -54,6 +67,8 @@ def read_design(path: Path, dataset: Dataset) -> Design:
                 )
         if not row.get("target") and not row.get("effect"):
             continue  # untreated, or treated in a way that is not declared
+        if name_key(condition) != name_key(row.text("condition")) and _is_undosed(row, condition):
+            continue
         target = _target(row, targets)
         effect = row.choice("effect", _EFFECTS)
         kind = row.choice("kind", _KINDS, _KINDS["activity"])
@@ -67,6 +82,23 @@ def read_design(path: Path, dataset: Dataset) -> Design:
     # A control's own row often names itself.
     matched = {name: control for name, (control, _) in controls.items() if control != name}
     return with_controls((intervention for intervention, _ in found.values()), matched)
+
+
+def _conditions_by_name(conditions: Sequence[str], dataset: Dataset) -> dict[str, list[str]]:
+    """A condition that was divided by dose stands for its doses."""
+    meant = {name: [name] for name in conditions}
+    for note in with_code(dataset.notes, "dosed_conditions"):
+        for name, whole in zip(note.values["names"], note.values["of"], strict=True):
+            if name in conditions and whole not in conditions:
+                meant.setdefault(whole, []).append(name)
+    return meant
+
+
+def _is_undosed(row: Record, condition: str) -> bool:
+    """Whether all the doses that are added to the row's name for it are 0."""
+    added = name_key(condition).removeprefix(name_key(row.text("condition")))
+    numbers = _DOSE.findall(added)
+    return not any(map(float, numbers)) if numbers else added.endswith(_NO_DOSE)
 
 
 def is_controls(sheet: Sheet) -> bool:

@@ -34,10 +34,24 @@ from engine.io.measurements.courses.guess_kind import (
     smoothness,
     timed_kind,
 )
-from engine.io.measurements.courses.settings import constant_in_series, few_valued
+from engine.io.measurements.courses.settings import (
+    MIN_CELLS,
+    constant_in_series,
+    divided,
+    doses,
+    few_valued,
+)
 from engine.io.measurements.wide import Tidy
 from engine.io.tables.cell_values import header_unit
-from engine.io.tables.column_roles import DONOR, GROUP, INSTRUMENT, REPLICATE, SAMPLE, role
+from engine.io.tables.column_roles import (
+    DONOR,
+    GROUP,
+    INSTRUMENT,
+    REPLICATE,
+    SAMPLE,
+    is_amount,
+    role,
+)
 from engine.io.tables.sample_names import NAMED_DONORS, donors_in_names
 from engine.io.tables.table import Labels, crossed, merge_labels
 from engine.names import keyed_names, listed, name_key, natural_order
@@ -139,6 +153,9 @@ class Assembly:
             if len(combined.names) > len(conditions.names):
                 conditions = combined
                 self._list("timed_conditions", "Each time is a condition of its own", times.names)
+        amounts = doses(*self._values, self._keep)
+        if not self.choices.condition:
+            conditions = self._by_doses(conditions, {**self._written_doses(), **amounts})
         tubes, donors, groups = (
             self._shared_by_cells(columns, conditions, *names)
             for columns, *names in (
@@ -151,7 +168,8 @@ class Assembly:
         if within := self.replicates or self.samples or tubes:
             samples = crossed(conditions, within)
             replicate_of = samples.of if len(samples.names) > len(conditions.names) else None
-        data = Snapshots(*self._measured({}), conditions.names, conditions.of, None, replicate_of)
+        measured = self._measured(dict.fromkeys(amounts, "it is a dose"))
+        data = Snapshots(*measured, conditions.names, conditions.of, None, replicate_of)
         if donors := donors or self._named_donors(self.samples, tubes, conditions):
             data = replace(data, donors=donors.names, donor_of=donors.of)
         return replace(data, groups=groups.names, group_of=groups.of) if groups else data
@@ -197,6 +215,31 @@ class Assembly:
 
     def _list(self, code: str, text: str, names: Sequence[str]) -> None:
         self.notes.append(Note(code, f"{text}: {listed(names)}.", names=list(names)))
+
+    def _written_doses(self) -> dict[str, Labels]:
+        """Those that are text, such as "10 nM"."""
+        tables = [tidy.table for tidy in self.tables]
+        each = [
+            {t.header[at]: t.filled_labels(at) for at in t.body if is_amount(t.header[at])}
+            for t in tables
+        ]
+        shared = (name for name in each[0] if all(name in own for own in each))
+        found = {name: self._labels([own[name] for own in each]) for name in shared}
+        return {n: d for n, d in found.items() if d and len(d.names) * MIN_CELLS <= self.rows}
+
+    def _by_doses(self, conditions: Labels, columns: Mapping[str, Labels]) -> Labels:
+        finer = conditions
+        for name in sorted(columns):
+            if len((split := divided(finer, columns[name])).names) > len(finer.names):
+                is_unnamed = len(finer.names) == 1 and not (self.conditions or self.series)
+                finer = columns[name] if is_unnamed else split
+                self.left_out = [each for each in self.left_out if each.column != name]
+        firsts = np.unique(finer.of, return_index=True)[1]
+        wholes = (conditions.names[at] for at in conditions.of[firsts])
+        if parts := {n: whole for n, whole in zip(finer.names, wholes, strict=True) if n != whole}:
+            text = f"Each dose is a condition of its own: {listed(list(parts))}."
+            self.notes.append(Note("dosed_conditions", text, names=[*parts], of=[*parts.values()]))
+        return finer
 
     def _shared_by_cells(
         self, columns: Sequence[Labels | None], conditions: Labels, *names: re.Pattern[str]

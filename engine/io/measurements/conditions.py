@@ -1,16 +1,16 @@
 """Which column holds the conditions, where none is called so or the user names another."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
+from engine.arrays import Bools
 from engine.data.dataset import AmbiguousConditionError, LeftOut
 from engine.errors import InputError
-from engine.io.measurements.courses.settings import MAX_SCREENED
+from engine.io.measurements.courses.settings import doses, levels_of
 from engine.io.measurements.wide import Tidy
 from engine.io.tables.column_roles import is_amount, role
 from engine.io.tables.table import Labels, Table, crossed
@@ -19,7 +19,6 @@ from engine.notes import Note
 
 OBSERVATION = "observation"  # what messages call a cell of AnnData or Cell Ranger
 MAX_CONDITIONS = 1000  # of a column that is taken unasked
-MIN_CELLS = 20  # for each dose, on average
 
 _TREATMENT = (
     r"treat(ment|ed)?s?|stim(ulus|ulation|ulated)?|drug|compound|ligand|agent|inhibitor|cytokine"
@@ -65,7 +64,7 @@ def with_conditions(tables: Sequence[Tidy], wanted: str) -> tuple[list[Tidy], li
     return labelled, [Note("condition_column", text, column=wanted)]
 
 
-def likely_column(tables: Sequence[Tidy]) -> str | None:
+def likely_column(tables: Sequence[Tidy], keep: Collection[str]) -> str | None:
     """Of cells that have no conditions yet."""
     if any(tidy.conditions or tidy.series or tidy.samples for tidy in tables):
         return None
@@ -78,21 +77,9 @@ def likely_column(tables: Sequence[Tidy]) -> str | None:
             name: table.filled_labels(at) for at in table.body if counts(name := table.header[at])
         }
         if len(tables) == 1:
-            columns |= _doses(tidy)
+            columns |= doses(tidy.variables, tidy.values, keep)
         found.add(plausible(columns, tidy.sheet.place))
     return found.pop() if len(found) == 1 else None
-
-
-def _doses(tidy: Tidy) -> dict[str, Labels]:
-    """Columns of numbers that are named like an amount, and that many cells share."""
-    named = [(at, n) for at, n in enumerate(tidy.variables[:MAX_SCREENED]) if is_amount(n)]
-    doses = {name: _levels(name, tidy.values[:, at]) for at, name in named}
-    return {n: each for n, each in doses.items() if len(each.names) * MIN_CELLS <= len(tidy)}
-
-
-def _levels(name: str, values: Floats) -> Labels:
-    levels, codes = np.unique(values, return_inverse=True)
-    return Labels(tuple(f"{name} {level:.12g}" for level in levels), codes)
 
 
 def label_columns(tables: Sequence[Tidy]) -> tuple[str, ...]:
@@ -140,7 +127,7 @@ def _labelled(tidy: Tidy, wanted: str) -> Tidy:
             parts.append(tidy.table.filled_labels(at_of[name]))
         else:  # numbers, such as doses
             at = tidy.variables.index(name)
-            parts.append(_levels(name, tidy.values[:, at]))
+            parts.append(levels_of(name, tidy.values[:, at]))
             variables = tidy.variables[:at] + tidy.variables[at + 1 :]
             tidy = replace(tidy, variables=variables, values=np.delete(tidy.values, at, axis=1))
     left_out = [each for each in tidy.left_out if each.column not in names]

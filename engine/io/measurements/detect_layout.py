@@ -13,6 +13,7 @@ from engine.io.measurements.genes_in_rows import GENE_ID, read_transposed
 from engine.io.measurements.long import gene_column, read_long
 from engine.io.measurements.midas import as_tidy, is_midas
 from engine.io.measurements.plate_readers import refuse_report, refuse_several_reads
+from engine.io.measurements.reshape import with_blocks_stacked, with_one_measure
 from engine.io.measurements.sample_sheet import SampleSheet
 from engine.io.measurements.wide import NoMeasurementsError, Tidy, read_wide
 from engine.io.tables.cell_values import DECIMAL_MARKS, is_number, parse_minutes
@@ -50,6 +51,7 @@ def read_tidy(
     refuse_several_reads(table)
     if is_midas(table):
         return read_wide(as_tidy(table), keep)
+    table = with_one_measure(with_blocks_stacked(table))
     if (genes := gene_column(table)) is not None:
         return read_long(table, genes)
     if choices.orientation == "rows" or (not choices.orientation and _in_rows(table, samples)):

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.io.networks.attributes import EDGE_TYPES, evidence_fields, graph_types, graph_values
-from engine.io.networks.reading.relations import denies, sign_of
+from engine.io.networks.reading.relations import denies, sign_of, signs_by_initial
 from engine.io.tables.cell_values import parse_number
 from engine.io.tables.open import reading
 from engine.network.layered_layout import Positions
@@ -119,7 +119,9 @@ def _sign(values: dict[str, str]) -> int:
     """Ours is a number; Cytoscape has a word in `interaction`."""
     text = values.get("sign") or values.get("interaction", "")
     number = parse_number(text)
-    return sign_of(text) if number is None else (number > 0) - (number < 0)
+    if number is None:
+        return sign_of(text) or signs_by_initial([text], are_signs=True).get(text, 0)
+    return (number > 0) - (number < 0)
 
 
 def _number(text: str | None) -> float | None:

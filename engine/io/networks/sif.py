@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from engine.errors import InputError
-from engine.io.networks.reading.relations import denies, is_directed, sign_of
+from engine.io.networks.reading.relations import denies, is_directed, sign_of, signs_by_initial
 from engine.io.networks.reading.statements import Stated, Statement, merged
 from engine.io.tables.open import reading
 from engine.io.tables.streams import text_form
@@ -101,18 +101,25 @@ def _uncommented(lines: list[_Line]) -> list[_Line]:
     return [each for each in lines if not each.hashed or each.number in edges or is_node(each)]
 
 
+def _is_header(words: list[str]) -> bool:
+    return tuple(map(name_key, words[::2])) == _HEADER
+
+
 def _edges(lines: list[_Line], path: Path) -> list[Statement]:
     edges = []
+    initials = signs_by_initial(
+        {each.words[1] for each in lines if each.words[1:] and not _is_header(each.words)}
+    )
     for number, words, *_ in lines:
         place = f"{path.name}, line {number}"
-        if len(words) < 2 or tuple(map(name_key, words[::2])) == _HEADER:
+        if len(words) < 2 or _is_header(words):
             continue  # a node without edges, or a header
         source, relation, *targets = words
         if not targets:
             raise InputError(
                 f'{place}: a line needs a source, a relation and a target, as in "A activates B".'
             )
-        directed, sign = is_directed(relation), sign_of(relation)
+        directed, sign = is_directed(relation), initials.get(relation) or sign_of(relation)
         assumed, absent = relation.endswith(_ASSUMED), denies(relation)
         edges += [
             Statement(place, Edge(source, each, directed, sign, assumed=assumed), absent)

@@ -42,6 +42,10 @@ INSTRUMENT = re.compile(
 _AMOUNT = re.compile(
     r"(.*[ _.])?(dos(e|age)s?|conc(\.|entration)?|moi)([ _.]*[(\[].*|[ _.]+([mµμunp]m|[mµμun]g.*))?"
 )
+_UNIT_OF_DOSE = re.compile(
+    r".+[ _.(\[]([mµμunp](m|mol)|[mµμunp]g|i?u(?=[ _./]?ml)|gy|%|pct)"
+    r"([ _./]*(per[ _.]?)?([mµμud]?l|kg))?[)\].]?"
+)
 _INDIVIDUAL = re.compile(r"(well|culture|flask|track|position|clone)s?([ _.-]?(id|name|no\.?))?")
 _DEPTH = re.compile(
     r"((seq(uencing)?|read)[ _.-]?)?depth|lib(rary)?[ _.-]?size|size[ _.-]?factors?"
@@ -89,6 +93,11 @@ def is_design(name: str) -> bool:
 
 def is_amount(name: str) -> bool:
     return bool(_AMOUNT.fullmatch(name_key(name)))
+
+
+def has_unit_of_dose(name: str) -> bool:
+    """As `EGF_ng_ml` has. What was measured may have one too."""
+    return bool(_UNIT_OF_DOSE.fullmatch(name_key(name)))
 
 
 def is_followed(name: str) -> bool:

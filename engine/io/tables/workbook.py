@@ -21,6 +21,7 @@ from engine.io.tables.streams import BLOCK_BYTES, Progress, open_bytes, plain_st
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+PROJECT_DOCUMENT = "project.json"  # a project is a zip file too
 CHECKING_SHARE = 0.3  # of the time that reading takes
 
 _FILLED_CELL = re.compile(rb""" r=["']([A-Za-z]{1,7})(\d{1,12})["'][^<>/]*>""")
@@ -106,6 +107,11 @@ def read_workbook(path: Path, progress: Progress = unwatched) -> list[Worksheet]
 def _check_extent(content: bytes, place: str, progress: Progress) -> None:
     """The reader sets memory aside for the whole rectangle that a sheet's cells span."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if PROJECT_DOCUMENT in archive.namelist():
+            raise InputError(
+                f"{place}: this is a Cellwire project, not a table. Open it by itself, and save "
+                "its design, prior or network as a file of its own."
+            )
         parts = archive.infolist()
         size = sum(part.file_size for part in parts)
         limits.check_unpacked(place, len(content), size, limits.MAX_WORKBOOK_BYTES)

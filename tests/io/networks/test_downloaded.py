@@ -204,3 +204,25 @@ def test_real_downloads_agree_with_pandas(shared_data):
 def test_a_coefficient_gives_the_sign(write):
     path = write("source,target,coef_mean,coef_abs,p\nA,B,-0.3,0.3,0.01\nB,C,0.2,0.2,0.01\n")
     assert [edge.sign for edge in read_compared(path).edges] == [-1, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "row"),
+    [
+        ("net.csv", "source,target,type\n", "{s},{t},{w}"),
+        ("net.csv", "tf,target,sign\n", "{s},{t},{w}"),
+        ("net.csv", "tf,confidence,target,A/R,pmid\n", "{s},A,{t},{w},12"),
+        ("net.tsv", "", "{s}\t{t}\t{w}"),
+        ("net.sif", "", "{s}\t{w}\t{t}"),
+    ],
+)
+def test_signs_may_be_initials(write, name, header, row):
+    edges = [("lexA", "recA", "R"), ("crp", "lacZ", "A"), ("fis", "crp", "?")]
+    text = header + "".join(row.format(s=s, t=t, w=w) + "\n" for s, t, w in edges)
+    signs = {edge.source: edge.sign for edge in read_compared(write(text, name)).edges}
+    assert signs == {"lexA": -1, "crp": 1, "fis": 0}
+
+
+def test_grades_are_no_signs(write):
+    network = read_compared(write("tf,target,grade\nlexA,recA,A\ncrp,lacZ,D\n"))
+    assert [edge.sign for edge in network.edges] == [0, 0]

@@ -5,6 +5,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.read_options import Kind
 from engine.io.measurements.courses.group_series import Grouping
+from engine.io.measurements.courses.time_order import MIN_TIMES
 from engine.notes import with_code
 
 CELLS_PER_TIME = 100  # from which rows are cells, whatever else the table says
@@ -47,8 +48,12 @@ def timed_kind(
         # Cells that are numbered, or listed time by time in turn, only look like short courses.
         # Neighbours among them may be alike, but no less so from one "series" to the next.
         across = smoothness(values, order, series_of, time_of, across=True)
-        if smoothness(values, order, series_of, time_of) - max(across, 0) >= ROUGH:
+        kept = smoothness(values, order, series_of, time_of) - max(across, 0)
+        if kept >= ROUGH:
             return "series", "each series keeps its own level from time to time"
+        may_be_courses = is_stacked and len(levels) >= MIN_TIMES
+        if may_be_courses and (per_time < CELLS_IN_SAMPLE or kept >= ROUGH / 2):
+            return None, "the times start again and again, but the rows hardly follow one another"
         if per_time >= CELLS_PER_TIME or (is_large and per_point > 1.1):
             return "snapshots", "each time has many rows, which do not follow one another"
         if count > 3 * samples * len(levels):

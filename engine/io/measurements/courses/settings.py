@@ -1,18 +1,21 @@
 """Columns of numbers that the experimenter set, such as a dose, among those that were measured."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.io.measurements.courses.time_order import MIN_TIMES
-from engine.io.tables.column_roles import is_design
+from engine.io.tables.column_roles import has_unit_of_dose, is_amount, is_design
 from engine.io.tables.table import Labels, crossed
+from engine.names import name_key
 
 MAX_SCREENED = 500  # variables; among more, some with a few reads look set by chance
 MAX_SMALL = 3  # columns of small counts; more are genes with few reads
 PROBE_ROWS = 2000
+MIN_CELLS = 20  # for each dose, on average
+MAX_DOSES = 24
 
 
 class FewValued(NamedTuple):
@@ -35,13 +38,41 @@ def few_valued(variables: Sequence[str], values: Floats) -> dict[str, FewValued]
     columns = {}
     for at in sorted(chosen):
         name = variables[at]
-        column = _unmerged(values[:, at]) if is_design(name) else values[:, at]
-        distinct, codes = np.unique(column, return_inverse=True)
-        if 1 < len(distinct) <= len(values) / 2:
-            texts = ("none" if np.isnan(each) else f"{each:.12g}" for each in distinct)
-            labels = Labels(tuple(f"{name} {text}" for text in texts), codes)
+        labels = levels_of(name, _unmerged(values[:, at]) if is_design(name) else values[:, at])
+        if 1 < len(labels.names) <= len(values) / 2:
             columns[name] = FewValued(labels, at in small)
     return columns
+
+
+def levels_of(name: str, column: Floats) -> Labels:
+    distinct, codes = np.unique(column, return_inverse=True)
+    texts = ("none" if np.isnan(each) else f"{each:.12g}" for each in distinct)
+    return Labels(tuple(f"{name} {text}" for text in texts), codes)
+
+
+def doses(variables: Sequence[str], values: Floats, keep: Collection[str]) -> dict[str, Labels]:
+    """Columns that are named like an amount, and whose values many cells share."""
+    found = {}
+    for at, name in enumerate(variables[:MAX_SCREENED]):
+        if name_key(name) in keep or not (is_amount(name) or has_unit_of_dose(name)):
+            continue
+        labels = levels_of(name, values[:, at])
+        in_blocks = (1 + np.count_nonzero(np.diff(labels.of))) * MIN_CELLS <= len(values)
+        # A rounded measurement has rare values too, and changes from cell to cell.
+        signs = is_amount(name), in_blocks or np.bincount(labels.of).min() >= MIN_CELLS
+        is_dose = any(signs) if len(labels.names) <= MAX_DOSES else all(signs)
+        if is_dose and 1 < len(labels.names) <= len(values) / MIN_CELLS:
+            found[name] = labels
+    return found
+
+
+def divided(conditions: Labels, by: Labels) -> Labels:
+    """Conditions in which the labels do not differ keep their names."""
+    finer = crossed(conditions, by)
+    whole = conditions.of[np.unique(finer.of, return_index=True)[1]]
+    parts = np.bincount(whole)
+    names = zip(finer.names, whole, strict=True)
+    return Labels(tuple(n if parts[at] > 1 else conditions.names[at] for n, at in names), finer.of)
 
 
 def _unmerged(column: Floats) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
-from engine.io.networks.reading.relations import is_relation
+from engine.io.networks.reading.relations import is_relation, signs_by_initial
 from engine.io.tables.cell_values import MISSING, is_number, parse_number
 from engine.io.tables.column_roles import role
 
@@ -164,6 +164,9 @@ def _without_header(rows: Rows, first_row: int) -> Ends | None:
         return with_column("relation", 1, [0], [2])
     if any(map(is_number, rows[0][:2])):
         return None
+    for column, target in ((2, 1), (1, 2)) if width > 2 else ():
+        if _cells(rows[:1], column) and signs_by_initial(_cells(rows, column)):
+            return with_column("relation", column, [0], [target])
     if _cells(rows[:1], 2) and all(map(is_number, third := _cells(rows, 2))):
         numbers = {parse_number(cell.replace(",", ".")) or 0 for cell in third}
         are_chances = min(numbers) >= 0 and max(numbers) <= 1 and not numbers <= {0, 1}

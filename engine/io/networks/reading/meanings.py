@@ -6,7 +6,13 @@ from typing import NamedTuple
 
 from engine.errors import InputError
 from engine.io.networks.reading.columns import column_key
-from engine.io.networks.reading.relations import denies, is_directed, is_relation, sign_of
+from engine.io.networks.reading.relations import (
+    denies,
+    is_directed,
+    is_relation,
+    sign_of,
+    signs_by_initial,
+)
 from engine.io.tables.cell_values import MISSING, parse_number
 from engine.io.tables.records import Record
 from engine.names import name_key
@@ -63,6 +69,9 @@ def meanings(
         is_named = key in _SIGNS or _RELATIONS.fullmatch(key)
         if key == "rule":
             found[column] = {cell: row.choice(column, RULES) for cell, row in firsts.items()}
+        elif key not in _OWN and (signs := signs_by_initial(cells, key in _SIGNS)):
+            if is_named or len(columns) == 1 or {1, -1} <= set(signs.values()):
+                found[column] = {cell: Meaning(sign) for cell, sign in signs.items()}
         elif is_named or (len(columns) == 1 and key not in _OWN + _LABELS and not _flag_sign(key)):
             found[column] = dict(_read(column, cells, all_pairs, one_activates))
             if not (is_named or all_pairs):

@@ -1,6 +1,7 @@
 """The words for a relation between two nodes. No format fixes them, so they go by their stems."""
 
 import re
+from collections.abc import Iterable
 
 from engine.names import name_key
 
@@ -21,6 +22,21 @@ _ACTIVATES = re.compile(
 )
 _UNDIRECTED = re.compile(r"interacts|complex|neighbou?r|undirected|binds|correlat")
 _UNSIGNED = re.compile(r"p[pd]|-+>|regulates|targets|phosphorylates|controls.*")
+_INITIALS = {"a": 1, "act": 1, "r": -1, "rep": -1, "i": -1, "inh": -1}
+_UNSIGNED_INITIALS = ("d", "u", "ar", "a/r", "")  # dual, unknown
+
+
+def signs_by_initial(cells: Iterable[str], are_signs: bool = False) -> dict[str, int]:
+    """Of a column of `A` and `R`; empty for any other, such as one of grades from A to E.
+
+    `are_signs`: its heading says so, and `A` alone will do.
+    """
+    signs = {}
+    for cell in cells:
+        if not ((key := name_key(cell)) in (*_INITIALS, *_UNSIGNED_INITIALS) or is_unknown(key)):
+            return {}
+        signs[cell] = _INITIALS.get(key, 0)
+    return signs if -1 in signs.values() or (are_signs and 1 in signs.values()) else {}
 
 
 def sign_of(relation: str) -> int:
