@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from engine.errors import InputError
 
@@ -25,12 +25,9 @@ def keyed_names(names: Sequence[str]) -> dict[str, str]:
     return {key if counts[key] == 1 else name: name for key, name in zip(keys, names, strict=True)}
 
 
-def shared_key(*lists: Sequence[str]) -> Callable[[str], str]:
-    """The key that matches names across lists. Case counts where one list tells names by it."""
-    twins = {
-        key for names in lists for key, n in Counter(map(name_key, set(names))).items() if n > 1
-    }
-    return lambda name: name if (key := name_key(name)) in twins else key
+def case_twins(names: Sequence[str]) -> set[str]:
+    """The keys of names that differ in letter case alone."""
+    return {key for key, count in Counter(map(name_key, set(names))).items() if count > 1}
 
 
 def counted(count: int, one: str, many: str = "") -> str:

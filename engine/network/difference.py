@@ -1,10 +1,10 @@
 """Two networks as one, in which each edge says where it is found."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Literal, NamedTuple, get_args
 
-from engine.names import shared_key
+from engine.names import case_twins, name_key
 from engine.network.network import Network
 
 Status = Literal["shared", "first", "second", "reversed", "opposite"]
@@ -31,12 +31,22 @@ def meanings(first: str, second: str) -> dict[Status, str]:
     }
 
 
+def node_key(first: Network, second: Network) -> Callable[[str], str]:
+    """What matches their nodes. A typed list may spell one name in two ways, so letter case counts
+    only where it parts the variables of a search, or the nodes of both."""
+    twins = case_twins(first.nodes) & case_twins(second.nodes)
+    for each in (first, second):
+        if each.score is not None or any(edge.confidence is not None for edge in each.edges):
+            twins |= case_twins(each.nodes)
+    return lambda name: name if (key := name_key(name)) in twins else key
+
+
 def difference(first: Network, second: Network) -> Difference:
     """An edge is `reversed` also if only one side gives it a direction.
 
     One that is in both is `opposite` if they give it different signs. A sign of 0 is none.
     """
-    key = shared_key(first.nodes, second.nodes)
+    key = node_key(first, second)
     spelling: dict[str, str] = {}
     for name in (*first.nodes, *second.nodes):
         spelling.setdefault(key(name), name)

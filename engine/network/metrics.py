@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.names import listed, shared_key
-from engine.network.difference import Difference, difference
+from engine.names import listed
+from engine.network.difference import Difference, difference, node_key
 from engine.network.network import Edge, Network
 
 Pair = tuple[str, str]  # in alphabetical order
@@ -37,7 +37,7 @@ class Comparison:
 
 
 def compare(found: Network, reference: Network) -> Comparison:
-    key = shared_key(found.nodes, reference.nodes)
+    key = node_key(found, reference)
     ours, theirs = _links(found, key), _links(reference, key)
     shared = ours.keys() & theirs.keys()
     correct = sum(_credit(ours[pair], theirs[pair]) for pair in shared)
@@ -120,7 +120,7 @@ def precision_recall(found: Network, reference: Network) -> Curve | None:
     An edge of a node to itself does not count, an undirected one counts both ways, and one with
     an end that was not searched is never found.
     """
-    key = shared_key(found.nodes, reference.nodes)
+    key = node_key(found, reference)
     arrows = {(a, b) for edge in reference.edges for a, b in _arrows(edge, key) if a != b}
     if found.ranking is None or not arrows or len(found.nodes) < 2:
         return None
@@ -174,7 +174,7 @@ def assess(first: Network, second: Network) -> Assessment:
 
 def _cautions(first: Network, second: Network) -> Iterator[str]:
     yield from dict.fromkeys(n for n in first.notes + second.notes if n.code == "network_read")
-    key = shared_key(first.nodes, second.nodes)
+    key = node_key(first, second)
     known = set(map(key, first.nodes))
     strangers = [name for name in second.nodes if key(name) not in known]
     if strangers and len(strangers) == len(second.nodes):

@@ -60,8 +60,8 @@ def test_signs_count_on_correct_edges_to_which_both_give_one(found, reference, c
     assert (result.signs_correct, result.signs_compared) == (correct, compared)
 
 
-def test_case_counts_where_a_network_has_both_spellings():
-    found = Network(("dl", "Dl", "twi"), (Edge("Dl", "twi"),))
+def test_case_counts_where_a_search_has_both_spellings():
+    found = Network(("dl", "Dl", "twi"), (Edge("Dl", "twi", confidence=0.9),))
     assessed = assess(found, Network(("dl", "Twi"), (Edge("dl", "Twi"),)))
     assert (assessed.comparison.correct, assessed.comparison.shd) == (0, 2)
     assert assessed.difference.statuses == {("Dl", "twi"): "first", ("dl", "twi"): "second"}
