@@ -74,7 +74,9 @@ def with_blocks_stacked(table: Table) -> Table:
     start = next(at for at, stem in enumerate(stems) if counts[stem] > 1)
     blocks: list[dict[str | int, int]] = [{} for _ in times]
     seen = Counter[str]()
-    for at, stem in enumerate(stems[start:], start):
+    suffixes = {at: int(m[3]) for at, m in parts.items() if stems[at] != header[at]}
+    for at in sorted(range(start, len(stems)), key=lambda at: suffixes.get(at, 0)):
+        stem = stems[at]
         by_place = max(sum(time <= at for time in times) - 1, 0)
         blocks[seen[stem] if counts[stem] == len(times) else by_place][stem or at] = at
         seen[stem] += 1

@@ -106,6 +106,13 @@ def test_blocks_side_by_side_are_series(read, style, columns, index):
     assert np.array_equal(data.times, stacked[time])
 
 
+def test_a_columns_suffix_gives_its_block_in_any_order(read):
+    first, second = (noise(6, seed).assign(time=np.arange(6) * 5) for seed in (0, 1))
+    table = first.join(second.add_suffix(".1")).iloc[:, [3, 4, 0, 1, 5, 7, 6, 2]]
+    data = read(table).data.select(GENES)
+    assert np.array_equal(data.values, pd.concat([first, second])[GENES])
+
+
 def test_blocks_of_different_variables_need_the_same_times(read):
     table = noise(6).assign(**{"time": np.arange(6) * 5, "time.1": np.arange(6) * 5})
     table = table[["time", GENES[0], "time.1", *GENES[1:]]]
