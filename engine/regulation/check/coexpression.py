@@ -45,8 +45,10 @@ def alike_groups(model: LaggedModel, shown: Bools) -> list[list[int]]:
     curves, left = model.inputs[:, :, 0], (model.optional & others).sum(axis=1) > 0
     closeness, groups = np.abs(_correlation(curves, curves)), []
     for first in np.flatnonzero(shown & left):
-        group = [int(first)] if left[first] else []
-        for other in np.argsort(-closeness[first], kind="stable") if group else ():
+        if not left[first]:  # an earlier group took it
+            continue
+        group = [int(first)]
+        for other in np.argsort(-closeness[first], kind="stable"):
             if closeness[first, other] < ALIKE_CORRELATION:
                 break
             if left[other] and other != first and closeness[other, group].min() > ALIKE_CORRELATION:

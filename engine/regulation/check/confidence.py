@@ -107,11 +107,11 @@ def _kept(model: LaggedModel, findings: Findings) -> Floats | float:
     kept = UNCONFIRMED + (1 - UNCONFIRMED) * findings.confirmed
     kept *= np.interp(findings.crowding, (SOME_CROWDING, 1), (1, UNTESTED))
     # One or two smooth courses, however often repeated, could be a stimulus's work.
-    return kept.clip(max=UNTESTED) if findings.series / model.repetition < MIN_COURSES else kept
+    return kept.clip(max=UNTESTED) if findings.courses < MIN_COURSES else kept
 
 
 def _lowered(chances: Floats | float, kept: Floats | float) -> Floats:
-    return np.minimum(chances, 0.5 + kept * (chances - 0.5) + (chances < 0.5))
+    return np.where(chances < 0.5, chances, 0.5 + kept * (chances - 0.5))
 
 
 def _likeliest(

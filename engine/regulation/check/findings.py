@@ -91,6 +91,11 @@ class Findings:
     def status(self) -> Status:
         return "unsupported" if self.faults else "supported" if self.series > 1 else "unchecked"
 
+    @property
+    def courses(self) -> float:
+        """How many different ones the series run."""
+        return self.series / self._model.repetition
+
     def verdict(self) -> Verdict:
         return Verdict(self.status, tuple(self._reasons()), tuple(self._advice()))
 
@@ -160,8 +165,7 @@ class Findings:
         if "graded" in self.faults:
             yield "Use the method continuous, or auto."
         elif self.status != "supported":
-            varied = self.series / self._model.repetition >= MANY_COURSES
-            yield SINGLE_OUT if varied else VARY_THE_SERIES
+            yield SINGLE_OUT if self.courses >= MANY_COURSES else VARY_THE_SERIES
         if {"nothing", "correlated"} & set(self.faults):
             yield "Check the times, and sample more often if genes change within one gap."
 

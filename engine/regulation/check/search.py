@@ -1,14 +1,16 @@
 """A search of time series, followed by its self-check."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import Protocol
 
 import numpy as np
 
+from engine.data.experiment import Experiment
 from engine.interfaces.checked_search import CheckedSearch
 from engine.interfaces.search import Search
 from engine.network.network import Network
 from engine.network.shown import SURE_FROM
+from engine.parallel.scheduler import Scheduler
 from engine.regulation.check.confidence import checked, provisional
 from engine.regulation.check.findings import Findings
 from engine.regulation.check.lagged import LaggedModel
@@ -19,15 +21,28 @@ LEAST_TESTED = 0.3  # confidence
 MAX_FORECASTS = 40  # targets
 
 
+class SeriesSettings(Protocol):
+    @property
+    def least_confidence(self) -> float: ...
+
+
 class SeriesSearch(Search, Protocol):
     def lagged_model(self) -> LaggedModel:
         """Once the search is done."""
 
 
 class CheckedSeriesSearch(CheckedSearch[SeriesSearch]):
-    def __init__(self, search: SeriesSearch, least_confidence: float) -> None:
-        super().__init__(search)
-        self._least = least_confidence
+    def __init__(
+        self,
+        search: Callable[..., SeriesSearch],
+        experiment: Experiment,
+        settings: SeriesSettings,
+        seed: int,
+        device: str,
+        scheduler: Scheduler,
+    ) -> None:
+        super().__init__(search(experiment, settings, seed, device, scheduler))
+        self._least = settings.least_confidence
 
     def provisional(self) -> Network:
         return provisional(self.search.best())

@@ -5,7 +5,7 @@ As in a linear mixed model, these columns enter as random effects whose size the
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats
 from engine.regulation.check.lagged import LaggedModel
 
 MAX_KNOTS, ROWS_A_KNOT = 24, 3
@@ -24,9 +24,9 @@ class SharedDrive:
         self._loadings = axes.reshape(*levels.shape[1:], -1) / np.sqrt(flat.shape[1])
         self._factors = flat @ self._loadings.reshape(flat.shape[1], -1)
 
-    def factors(self, without: Ints) -> Floats:
-        """(rows, factors): the leading principal components, less these genes' own part."""
-        return self._factors - sum(self.part_of(gene) for gene in without)
+    def factors(self, without: int) -> Floats:
+        """(rows, factors): the leading principal components, less this gene's own part."""
+        return self._factors - self.part_of(without)
 
     def part_of(self, gene: int) -> Floats:
         return self._levels[:, gene] @ self._loadings[gene]

@@ -54,7 +54,7 @@ def check_target(
 
     residuals = _left(np.c_[fixed, regulators], readings)
     trivial = np.c_[fixed, drive.own_past(gene) * weights[:, None]]
-    course, factors = whiten(drive.course), whiten(drive.factors(np.array([gene])))
+    course, factors = whiten(drive.course), whiten(drive.factors(gene))
     parts = [whiten(drive.part_of(source)) for source in sources]
     evidence = np.empty(len(sources))
     for at, part in enumerate(parts):

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from scipy.special import expit, logit
@@ -44,17 +45,6 @@ def warm_up() -> None:
     while not search.step().done:
         pass
     search.lagged_model().regression(0)
-
-
-def checked_search(
-    experiment: Experiment,
-    settings: ContinuousSettings,
-    seed: int,
-    device: str,
-    scheduler: Scheduler,
-) -> CheckedSeriesSearch:
-    search = ContinuousSearch(experiment, settings, seed, device, scheduler)
-    return CheckedSeriesSearch(search, settings.least_confidence)
 
 
 class ContinuousSearch(Stateful):
@@ -227,3 +217,6 @@ def calibrated(shares: Floats) -> Floats:
 def log_odds(shares: Floats) -> Floats:
     """An edge can be counted in two slots within one sweep, so a share may pass 1."""
     return logit(MAX_SHARE * np.clip(shares, 1e-12, 1))
+
+
+checked_search = partial(CheckedSeriesSearch, ContinuousSearch)

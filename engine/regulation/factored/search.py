@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
@@ -86,13 +87,6 @@ def warm_up() -> None:
     search = FactoredSearch(Experiment(data), settings, 0, "cpu", Scheduler())
     while not search.step().done:
         pass
-
-
-def checked_search(
-    experiment: Experiment, settings: FactoredSettings, seed: int, device: str, scheduler: Scheduler
-) -> CheckedSeriesSearch:
-    search = FactoredSearch(experiment, settings, seed, device, scheduler)
-    return CheckedSeriesSearch(search, settings.least_confidence)
 
 
 class FactoredSearch(Stateful):
@@ -280,3 +274,6 @@ class FactoredSearch(Stateful):
         weighed = self._place / self._problem.genes
         within = {"levels": 0.0, "order": 0.0, "rules": weighed}.get(self._phase, 1.0)
         return (self._sweep + 0.95 * within) / self._settings.sweeps
+
+
+checked_search = partial(CheckedSeriesSearch, FactoredSearch)

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Generator, Iterator
 from copy import deepcopy
+from functools import partial
 
 import numpy as np
 
@@ -181,13 +182,6 @@ def warm_up() -> None:
     rule_posterior.RuleLikelihood(model, model.refit_levels(model.space.low), 0)
 
 
-def checked_search(
-    experiment: Experiment, settings: PallasSettings, seed: int, device: str, scheduler: Scheduler
-) -> CheckedSeriesSearch:
-    search = PallasSearch(experiment, settings, seed, device, scheduler)
-    return CheckedSeriesSearch(search, settings.least_confidence)
-
-
 class PallasSearch(Stateful):
     SAVED = stored(counts="_counts", attempt="_current")
 
@@ -283,3 +277,6 @@ class PallasSearch(Stateful):
         run, school = self._current, self._current.school
         facts = run.by_school, school.dropped, school.tuned
         return PallasResult(run.point, run.score, run.shares, *facts)
+
+
+checked_search = partial(CheckedSeriesSearch, PallasSearch)

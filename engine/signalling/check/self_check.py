@@ -60,9 +60,10 @@ def checked(
         adjacency[_ends(model, edge)] &= not model.rests_on_drug(edge.source, edge.target)
     grounds = yield from direction_grounds(problem, own.scorer, adjacency)
     stand_ins = yield from find_stand_ins(problem, model.scorer, adjacency, model.undirected)
+    imposed = imposed_ways(own.problem)
     network = replace(
         network,
-        edges=tuple(_described(own, grounds, edge) for edge in network.edges),
+        edges=tuple(_described(own, grounds, imposed, edge) for edge in network.edges),
         alike=_groups(network, problem, stand_ins),
     )
 
@@ -119,15 +120,15 @@ def _with_fitted_sign(model: Equations, edge: Edge) -> Edge:
     return edge if stays else replace(edge, sign=-edge.sign)
 
 
-def _described(model: Equations, grounds: Grounds, edge: Edge) -> Edge:
+def _described(model: Equations, grounds: Grounds, imposed: Bools, edge: Edge) -> Edge:
     effect, pair = edge_effect(model, edge), _ends(model, edge)
     edge = replace(edge, effect=effect if effect * edge.sign >= 0 else None)
     if not edge.directed:
         return edge
     if model.rests_on_drug(edge.source, edge.target):
         return replace(edge, basis="treatment")
-    imposed = imposed_ways(model.problem)[pair]
-    return replace(edge, basis="imposed" if imposed else grounds.basis(pair, _last_resort(model)))
+    basis = "imposed" if imposed[pair] else grounds.basis(pair, _last_resort(model))
+    return replace(edge, basis=basis)
 
 
 def _last_resort(model: Equations) -> Basis:
